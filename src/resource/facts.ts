@@ -1,0 +1,105 @@
+import type { StackContext } from '../model/stack-context.ts'
+import type { Json, JsonMap, Props, Value } from '../model/value.ts'
+
+/** What a change does to a running resource, mildest first. */
+export const EFFECTS = ['no-interruption', 'some-interruption', 'replacement', 'not-supported'] as const
+export type Effect = (typeof EFFECTS)[number]
+
+export function gravity(effect: Effect): number {
+  return EFFECTS.indexOf(effect)
+}
+
+export interface Verdict {
+  /** With a `condition`, the worst that can happen. */
+  readonly effect: Effect
+  /** What the effect depends on, in words, when that cannot be known beforehand. */
+  readonly condition?: string
+  /** Why the effect is what it is, or how it is carried out. */
+  readonly note?: string
+  /** The change destroys data although the resource stays. */
+  readonly losesData?: boolean
+}
+
+/** One changed property, as a rule sees it. Secrets are opened; any part may be Unknown. */
+export interface PropertyChange {
+  readonly before: Value | undefined
+  readonly after: Value | undefined
+  readonly previous: Props
+  readonly next: Props
+  readonly updatePolicy: Props
+}
+
+/** An effect that depends on the values. */
+export interface Rule {
+  /** The rule in words, for `anneal explain` and the docs. */
+  readonly summary: string
+  readonly worst: Effect
+  /** `unchanged` says that the two values mean the same. */
+  decide(change: PropertyChange): Effect | Verdict | 'unchanged'
+}
+
+export type PropertyKind = 'text' | 'integer' | 'number' | 'boolean' | 'list' | 'map' | 'any'
+export type PropertyTable = { readonly [name: string]: Property }
+
+export interface Property<T = unknown, Present extends boolean = boolean> {
+  readonly kind: PropertyKind
+  /** What changing it does. A nested property that has none takes its parent's; at the top the default is replacement. */
+  readonly change?: Effect | Rule
+  readonly required?: boolean
+  /** Stands in when the property is left out, so that spelling it out is no change. */
+  readonly default?: Json
+  /** Of a list: the order of its items means nothing. */
+  readonly unordered?: boolean
+  /** 30 and "30" differ. */
+  readonly exact?: boolean
+  readonly items?: Property
+  /** Of a map: its known keys. Any other is refused, unless `otherProperties` describes them. */
+  readonly properties?: PropertyTable
+  readonly otherProperties?: Property
+  /** What is wrong with a known value, as the rest of a sentence: "must be positive". It must not quote the value. */
+  check?(value: Json): string | undefined
+  /** Where the fact about `change` comes from. */
+  readonly source?: string
+  /** Never set: it carries the property's type to the handlers. */
+  readonly typed?: { readonly value: T; readonly present: Present }
+}
+
+export interface Attribute {
+  /** The properties whose change in place can move it. Left out, any update can. */
+  readonly from?: readonly string[]
+  /** Its value, worked out from the properties in `from` once they are known. */
+  predict?(props: JsonMap, stack: StackContext): Json | undefined
+  /** A replacement is sure to have another value, as with an ARN that holds the id. */
+  readonly unique?: boolean
+  readonly secret?: boolean
+}
+
+export type RemovalPolicy = 'Delete' | 'Retain' | 'RetainExceptOnCreate' | 'Snapshot'
+
+/** All that the planner knows of a resource type. Pure data and pure functions. */
+export interface Facts {
+  readonly type: string
+  readonly properties: PropertyTable
+  readonly otherProperties?: Property
+  readonly attributes: { readonly [name: string]: Attribute }
+  readonly otherAttributes?: Attribute
+  /** The physical id, which is what `Ref` gives, when the properties alone decide it. */
+  readonly id?: Attribute
+  /** False when the type has no update of its own, so that any change replaces. */
+  readonly updatable: boolean
+  /** The name that the user fixed, if any. Two resources of a type cannot share one. */
+  name?(props: Props): Value | undefined
+  /** Deleting it destroys data that the template cannot bring back. */
+  readonly stateful?: boolean
+  /** It honours the `Snapshot` policy. */
+  readonly snapshots?: boolean
+  defaultDeletionPolicy?(props: Props): RemovalPolicy
+  /** Only one can exist at a time, so a replacement deletes the old one first. */
+  readonly deleteFirst?: boolean
+  /** The stack's tags spread to it. */
+  readonly taggable?: boolean
+  /** The keys of `UpdatePolicy` and `CreationPolicy` that it honours. Any other is refused. */
+  readonly policies?: readonly string[]
+  /** Faults in the properties as a whole, each a sentence. Any value may be Unknown. */
+  validate?(props: Props): readonly string[]
+}

@@ -1,0 +1,38 @@
+import type { Binding, LookupKind, StackContext } from '../model/stack-context.ts'
+import type { Json, JsonMap } from '../model/value.ts'
+import type { ResourceType } from './handlers.ts'
+
+/** Durable storage, encrypted, for a target that has no service behind it. */
+export interface Records {
+  get(key: string): Promise<Json | undefined>
+  /** Stores the value unless the key is taken, and returns what the key holds afterwards. */
+  claim(key: string, value: Json): Promise<Json>
+  put(key: string, value: Json): Promise<void>
+  delete(key: string): Promise<void>
+}
+
+export interface TargetServices {
+  readonly records: Records
+  /** A private folder on this machine. */
+  readonly folder: string
+}
+
+/** A place where resources live. */
+export interface Target {
+  /** Where this run points, from its settings and credentials. */
+  bind(access: JsonMap): Promise<Binding>
+  /** `undefined` for a type that it cannot serve. */
+  type(name: string): Promise<ResourceType | undefined>
+  /** `undefined` when there is no such thing. Exports and stack outputs are asked of it only when no stack here has them. */
+  lookup?(kind: LookupKind, key: string, stack: StackContext): Promise<Json | undefined>
+}
+
+/** What a target says of its own handler for one type. The parity page is made from these. */
+export interface Support {
+  readonly type: string
+  /** The top-level properties that the handler implements. */
+  readonly properties: readonly string[]
+  readonly testedAgainst: string
+  /** Where it differs from the original, each a sentence. */
+  readonly notes?: readonly string[]
+}

@@ -4,6 +4,7 @@ import type { Attribute, Facts } from '../resource/facts.ts'
 import { typeData } from './files.ts'
 import type { AttributeData, NameData, TypeData } from './format.ts'
 import { membersOf } from './properties.ts'
+import { refusingOnlyInPlace } from './refusals.ts'
 import { REFINEMENTS } from './rules/index.ts'
 
 export { awsTypeNames } from './files.ts'
@@ -26,8 +27,6 @@ export interface AwsSchema {
   readonly name: NameData | undefined
   readonly attributeKinds: { readonly [name: string]: 'scalar' | 'list' | 'map' }
 }
-
-const RULE_SOURCE = "anneal's rule, from AWS's documentation"
 
 function echoOf(key: string, lowercase = false): Attribute {
   return {
@@ -55,17 +54,13 @@ function nameOf({ property, scope = [], lowercase }: NameData): NonNullable<Fact
 }
 
 function factsOf(type: string, data: TypeData): Facts {
-  const { changes = {}, ...traits } = own(REFINEMENTS, type) ?? {}
-  const { properties, otherProperties } = membersOf(data.tables)
+  const { changes, ...traits } = own(REFINEMENTS, type) ?? {}
   const { name } = data
-  const refIsName = name && String(data.ref ?? data.identifier) === name.property
+  const refIsName =
+    name && String(data.ref ?? data.identifier) === name.property && data.createOnly?.includes(name.property)
   return {
     type,
-    properties: mapValues(properties, (property, key) => {
-      const change = own(changes, key)
-      return change ? Object.assign(property, { change, source: RULE_SOURCE }) : property
-    }),
-    otherProperties,
+    ...membersOf(data.tables, changes),
     attributes: mapValues(data.attributes, (attribute) => attributeOf(attribute, name)),
     id: refIsName ? { ...echoOf(name.property, name.lowercase), unique: !name.scope && !data.deleteFirst } : undefined,
     updatable: !data.immutable,
@@ -83,7 +78,7 @@ const known = new Map<string, Facts>()
 export function awsFacts(type: string): Facts | undefined {
   if (!known.has(type)) {
     const data = typeData(type)
-    if (data) known.set(type, factsOf(type, data))
+    if (data) known.set(type, refusingOnlyInPlace(factsOf(type, data)))
   }
   return known.get(type)
 }

@@ -1,6 +1,9 @@
 import { mapValues, own } from '../model/value.ts'
 import type { Effect, Property, PropertyKind, Rule } from '../resource/facts.ts'
 import { type Change, CONDITIONS, type Entry, OTHER_KEYS, SOURCES, type Table } from './format.ts'
+import type { Refinement } from './rules/refinement.ts'
+
+const RULE_SOURCE = "rule from AWS's documentation"
 
 type Members = Required<Pick<Property, 'properties'>> & Pick<Property, 'otherProperties'>
 type Mutable<T> = { -readonly [K in keyof T]: T[K] }
@@ -11,9 +14,19 @@ function changeOf(change: Change): Effect | Rule {
   return { worst: 'replacement', summary: condition, decide: () => ({ effect: 'replacement', condition }) }
 }
 
+export function asRule(change: Effect | Rule): Rule {
+  return typeof change === 'string' ? { worst: change, summary: change, decide: () => change } : change
+}
+
+/** A copy that leaves the nested tables unbuilt. */
+export function withChange(property: Property, change: Effect | Rule): Property {
+  const copy = Object.defineProperties({}, Object.getOwnPropertyDescriptors(property)) as Property
+  return Object.assign(copy, { change })
+}
+
 /** The same change, except that two texts that differ only in letter case are equal. */
-export function ignoringCase(change: Effect | Rule): Rule {
-  const rule: Rule = typeof change === 'string' ? { worst: change, summary: change, decide: () => change } : change
+function ignoringCase(change: Effect | Rule): Rule {
+  const rule = asRule(change)
   return {
     worst: rule.worst,
     summary: `${rule.summary}; letter case is ignored`,
@@ -31,12 +44,14 @@ function sameLetters(a: string, b: string): boolean {
 }
 
 /** A type's top-level properties. Each nested table is built when first read, which also lets tables be recursive. */
-export function membersOf(tables: readonly Table[]): Members {
+export function membersOf(tables: readonly Table[], rules: Refinement['changes']): Members {
   const built: Members[] = []
 
   function members(index: number): Members {
     if (!built[index]) {
-      const { [OTHER_KEYS]: otherProperties, ...properties } = mapValues(tables[index] ?? {}, fromEntry)
+      const { [OTHER_KEYS]: otherProperties, ...properties } = mapValues(tables[index] ?? {}, (entry, key) =>
+        fromEntry(entry, index === 0 ? own(rules, key) : undefined),
+      )
       built[index] = { properties, otherProperties }
     }
     return built[index]
@@ -59,14 +74,14 @@ export function membersOf(tables: readonly Table[]): Members {
     }
   }
 
-  function fromEntry(entry: Entry): Property {
+  function fromEntry(entry: Entry, rule: Effect | Rule | undefined): Property {
     const words = (typeof entry === 'string' ? entry : entry[0]).split(' ')
     const property = fromWords(words.filter((word) => word !== 'required' && word !== 'caseless'))
     if (words.includes('required')) property.required = true
     if (typeof entry === 'string') return property
-    const change = changeOf(entry[1])
+    const change = rule ?? changeOf(entry[1])
     property.change = words.includes('caseless') ? ignoringCase(change) : change
-    property.source = SOURCES[entry[2]]
+    property.source = rule ? RULE_SOURCE : SOURCES[entry[2]]
     return property
   }
 

@@ -1,0 +1,81 @@
+import { type Props, Unknown, type Value } from '../../model/value.ts'
+import { compare } from '../../plan/compare.ts'
+import { toNumber } from '../../resource/conform.ts'
+import type { PropertyChange, Rule, Verdict } from '../../resource/facts.ts'
+import { forEach, isTrue, replacedIf, valueAt } from './patterns.ts'
+import type { Refinements } from './refinement.ts'
+
+const KEPT: Verdict = { effect: 'no-interruption', note: 'running instances stay as they are; only new ones differ' }
+
+function batches(policy: Value, group: Props): string {
+  const setting = (key: string, standard: number) => toNumber(valueAt(policy, key) ?? standard)
+  const [most, kept] = [setting('MaxBatchSize', 1), setting('MinInstancesInService', 0)]
+  if (most === undefined || kept === undefined) return 'its instances are replaced in batches'
+  const size = toNumber(group.DesiredCapacity)
+  const count = size && Math.ceil(size / Math.max(most, 1))
+  const total = count ? ` (${count} or more ${count === 1 ? 'batch' : 'batches'} for ${size})` : ''
+  return `its instances are replaced in batches of up to ${most}${total}, with at least ${kept} in service`
+}
+
+/** What `UpdatePolicy` makes of a change to the way instances are launched; `undefined` when it has no say. */
+function byPolicy({ updatePolicy, next }: PropertyChange): Verdict | undefined {
+  const willReplace = valueAt(updatePolicy, 'AutoScalingReplacingUpdate', 'WillReplace')
+  if (willReplace instanceof Unknown) return replacedIf('the group is replaced if WillReplace is true')
+  if (isTrue(willReplace)) return { effect: 'replacement', note: 'UpdatePolicy has WillReplace: true' }
+  const { AutoScalingRollingUpdate: rolling, AutoScalingInstanceRefresh: refresh } = updatePolicy
+  const policy = rolling ?? refresh
+  if (policy === undefined) return undefined
+  const { choice } = policy instanceof Unknown ? policy : {}
+  const mayBeAbsent = choice && (choice.whenTrue === undefined || choice.whenFalse === undefined)
+  return {
+    effect: 'some-interruption',
+    note: rolling ? batches(rolling, next) : 'an instance refresh replaces its instances',
+    condition: mayBeAbsent ? `the update policy depends on ${choice.condition}` : undefined,
+  }
+}
+
+function launchChange(otherwise: string, withoutPolicy: (change: PropertyChange) => Verdict): Rule {
+  return {
+    worst: 'replacement',
+    summary: `by UpdatePolicy: replacement with WillReplace, some-interruption with a rolling update or an instance refresh, otherwise ${otherwise}`,
+    decide(change) {
+      const [asked, plain] = [byPolicy(change), withoutPolicy(change)]
+      return asked?.effect === plain.effect && !plain.condition ? { ...asked, condition: undefined } : (asked ?? plain)
+    },
+  }
+}
+
+function onDemandShare({ before, after }: PropertyChange): Verdict {
+  const share = (policy: Value | undefined) =>
+    ['OnDemandBaseCapacity', 'OnDemandPercentageAboveBaseCapacity'].map(
+      (key) => valueAt(policy, 'InstancesDistribution', key) ?? null,
+    )
+  const likeness = compare(share(before), share(after))
+  const note = 'instances are replaced gradually to meet the new On-Demand share'
+  const condition = likeness === 'maybe' ? 'the On-Demand share is not known yet' : undefined
+  return likeness === 'same' ? KEPT : { effect: 'some-interruption', note, condition }
+}
+
+export const AUTO_SCALING: Refinements = {
+  'AWS::AutoScaling::AutoScalingGroup': {
+    policies: [
+      'AutoScalingCreationPolicy',
+      'AutoScalingInstanceRefresh',
+      'AutoScalingReplacingUpdate',
+      'AutoScalingRollingUpdate',
+      'AutoScalingScheduledAction',
+      'ResourceSignal',
+    ],
+    changes: {
+      ...forEach(
+        ['LaunchConfigurationName', 'LaunchTemplate', 'PlacementGroup'],
+        launchChange('no-interruption', () => KEPT),
+      ),
+      MixedInstancesPolicy: launchChange('some-interruption only if the On-Demand share changes', onDemandShare),
+      VPCZoneIdentifier: launchChange('some-interruption', () => ({
+        effect: 'some-interruption',
+        note: 'instances are replaced by ones in the new subnets',
+      })),
+    },
+  },
+}

@@ -1,0 +1,47 @@
+import { toNumber } from '../../resource/conform.ts'
+import type { Rule } from '../../resource/facts.ts'
+import { forEach, isUnset, replacedIf, valueAt } from './patterns.ts'
+import type { Refinements } from './refinement.ts'
+
+const STOPS_FIRST = 'MinimumHealthyPercent is 0 and MaximumPercent leaves no room, so tasks stop before new ones start'
+
+const deployment: Rule = {
+  worst: 'some-interruption',
+  summary: `no-interruption, but some-interruption when ${STOPS_FIRST}`,
+  decide({ next }) {
+    const isDaemon = next.SchedulingStrategy === 'DAEMON'
+    const percent = (key: string, standard: number) =>
+      toNumber(valueAt(next, 'DeploymentConfiguration', key) ?? standard)
+    const least = percent('MinimumHealthyPercent', isDaemon ? 0 : 100)
+    const most = percent('MaximumPercent', isDaemon ? 100 : 200)
+    const desired = toNumber(next.DesiredCount ?? 1)
+    const hasRoom = most !== undefined && Math.floor(((desired ?? 1) * most) / 100) > (desired ?? 1)
+    if (desired === 0 || hasRoom || (least ?? 0) > 0) return 'no-interruption'
+    const isSure = least === 0 && most !== undefined && (desired !== undefined || most <= 100)
+    return {
+      effect: 'some-interruption',
+      ...(isSure ? { note: STOPS_FIRST } : { condition: `only if ${STOPS_FIRST}` }),
+    }
+  },
+}
+
+const launchType: Rule = {
+  worst: 'replacement',
+  summary: 'replacement from one launch type to another; a move to or from capacity providers may be made in place',
+  decide: ({ before, after }) =>
+    isUnset(before) || isUnset(after)
+      ? replacedIf(
+          'AWS makes some moves between a launch type and capacity providers in place, and replaces for others',
+        )
+      : 'replacement',
+}
+
+export const ECS: Refinements = {
+  'AWS::ECS::Service': {
+    changes: {
+      ...forEach(['LoadBalancers', 'NetworkConfiguration', 'PlatformVersion', 'ServiceRegistries'], deployment),
+      ...forEach(['ServiceConnectConfiguration', 'TaskDefinition', 'VolumeConfigurations'], deployment),
+      LaunchType: launchType,
+    },
+  },
+}

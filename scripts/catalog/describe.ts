@@ -46,7 +46,7 @@ export function describeType(sources: TypeSources): { data: TypeData; disagreeme
     name,
     arn: spec?.arnTemplate,
     // Every type added since the guide's edition came through the registry, which demands handlers.
-    handlers: flag(schema ? schema.handlers !== undefined : guide[type] === undefined),
+    handlers: flag(schema ? schema.handlers !== undefined : spec && guide[type] === undefined),
     immutable: flag(isImmutable(sources)),
     deleteFirst: flag(deletesFirst(sources)),
     stateful: flag(ALSO_STATEFUL.has(type) || (spec?.isStateful && !NOT_STATEFUL.has(type))),

@@ -21,7 +21,7 @@ for (const sources of readSources(factsFolder, schemaZip)) {
   disagreements.push(...described.disagreements)
 }
 
-// One entry a line keeps the files small and their diffs readable.
+// One entry a line: the reader parses only the line it needs, and diffs stay readable.
 const listText = (items: readonly unknown[]) => `[\n${items.map((item) => JSON.stringify(item)).join(',\n')}\n]\n`
 const mapText = (entries: readonly (readonly [string, unknown])[]) =>
   `{\n${entries.map(([key, value]) => `"${key}":${JSON.stringify(value)}`).join(',\n')}\n}\n`

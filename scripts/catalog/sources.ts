@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { loadAwsServiceSpecSync } from '@aws-cdk/aws-service-spec'
 import { strFromU8, unzipSync } from 'fflate'
 import type { Effect } from '../../src/resource/facts.ts'
+import { UNLISTED_PROPERTIES } from './curated.ts'
 
 export interface JsonSchema {
   readonly $ref?: string
@@ -45,7 +46,7 @@ export type SpecType = SpecProperty['type']
 /** By type, or by `TYPE.PropertyType`, then by property. */
 export type Guide = Record<string, Record<string, Effect> | undefined>
 
-/** All that is known of one resource type. It has a schema, a specification or both. */
+/** All that is known of one resource type. */
 export interface TypeSources {
   readonly type: string
   readonly schema: RegistrySchema | undefined
@@ -94,12 +95,13 @@ function readTar(file: string): string[] {
 export function readSources(factsFolder: string, schemaZip?: string): TypeSources[] {
   const guide: Guide = JSON.parse(readFileSync(join(factsFolder, 'user-guide-update-requires.json'), 'utf8'))
   const texts = schemaZip ? readZip(schemaZip) : readTar(join(factsFolder, 'registry-schemas.tar.xz'))
+  if (texts.length === 0) throw new Error(`${schemaZip ?? factsFolder} holds no schemas`)
   const schemas = new Map(texts.map((text): RegistrySchema => JSON.parse(text)).map((one) => [one.typeName, one]))
   const database = loadAwsServiceSpecSync()
   // A transform turns its types into others before CloudFormation sees them.
   const resources = resourcesOf(database).filter((resource) => !resource.cloudFormationTransform)
   const specs = new Map(resources.map((resource) => [resource.cloudFormationType, resource]))
-  return [...new Set([...schemas.keys(), ...specs.keys()])]
+  return [...new Set([...schemas.keys(), ...specs.keys(), ...Object.keys(UNLISTED_PROPERTIES)])]
     .sort()
     .map((type) => ({ type, schema: schemas.get(type), spec: specs.get(type), database, guide }))
 }

@@ -27,7 +27,11 @@ function coverage(handlers: Handlers): string {
   const onAws = new Set(all.filter(({ target }) => target === 'aws').map(({ type }) => type))
   const generic = awsTypeNames().filter((type) => awsSchema(type)?.hasHandlers && !onAws.has(type))
   if (onAws.size > 0) rows.push([code('aws'), `${count(generic)} more through Cloud Control`, 'a local server only'])
-  rows.push([code('sandbox'), `all ${count(awsTypeNames())} of AWS, as records`, 'its own tests; it makes nothing real'])
+  rows.push([
+    code('sandbox'),
+    `all ${count(awsTypeNames())} of AWS, as records`,
+    'its own tests; it makes nothing real',
+  ])
   return table(['Target', 'Types', 'Tested against'], rows)
 }
 
@@ -67,7 +71,7 @@ function disagreementsPage(): string {
 
 function summaryPage(handlers: Handlers): string {
   return page('Parity', [
-    "What anneal does with each resource type, beside what AWS does. **Nothing here has run on real AWS.** What AWS does is taken from its schemas and documentation, as [the catalog](catalog.md) describes.",
+    'What anneal does with each resource type, beside what AWS does. **Nothing here has run on real AWS.** What AWS does is taken from its schemas and documentation, as [the catalog](catalog.md) describes.',
     '## Targets',
     coverage(handlers),
     '## What a plan knows',

@@ -15,7 +15,7 @@ export async function declaredHandlers(providers: URL): Promise<Map<string, Hand
   for (const target of readdirSync(providers).sort()) {
     const file = new URL(`${target}/support.ts`, providers)
     if (!existsSync(file)) continue
-    const { support }: { support(): Promise<Support[]> } = await import(file.href)
+    const { support }: { support: () => Promise<Support[]> } = await import(file.href)
     for (const one of await support()) handlers.set(one.type, [...(handlers.get(one.type) ?? []), { ...one, target }])
   }
   return new Map([...handlers].sort(([a], [b]) => (a < b ? -1 : 1)))

@@ -2,30 +2,31 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { own } from '../model/value.ts'
-import {
-  type CatalogIndex,
-  type Disagreement,
-  type ServiceData,
-  serviceSlug,
-  splitType,
-  type TypeData,
-} from './format.ts'
+import { type CatalogIndex, type Disagreement, serviceSlug, splitType, type TypeData } from './format.ts'
 
 let folder: string | undefined
-const files = new Map<string, unknown>()
+let parsedIndex: CatalogIndex | undefined
+const texts = new Map<string, string>()
 
-function load(name: string): unknown {
+function read(name: string): string {
   folder ??= dirname(createRequire(import.meta.url).resolve('#catalog/index.json'))
-  if (!files.has(name)) files.set(name, JSON.parse(readFileSync(join(folder, `${name}.json`), 'utf8')))
-  return files.get(name)
+  const text = texts.get(name) ?? readFileSync(join(folder, `${name}.json`), 'utf8')
+  texts.set(name, text)
+  return text
 }
 
-const index = () => load('index') as CatalogIndex
+function index(): CatalogIndex {
+  parsedIndex ??= JSON.parse(read('index')) as CatalogIndex
+  return parsedIndex
+}
 
 export function typeData(type: string): TypeData | undefined {
   const [service, resource] = splitType(type)
   if (!own(index(), service)?.includes(resource)) return undefined
-  return (load(serviceSlug(service)) as ServiceData)[resource]
+  // A service's file has one type a line. Parsing that line alone saves milliseconds on the large services.
+  const text = read(serviceSlug(service))
+  const start = text.indexOf('{', text.indexOf(`\n"${resource}":`))
+  return JSON.parse(text.slice(start, text.lastIndexOf('}', text.indexOf('\n', start)) + 1))
 }
 
 export function awsTypeNames(): string[] {
@@ -33,5 +34,5 @@ export function awsTypeNames(): string[] {
 }
 
 export function disagreements(): readonly Disagreement[] {
-  return load('disagreements') as Disagreement[]
+  return JSON.parse(read('disagreements'))
 }

@@ -71,7 +71,6 @@ export interface TypeData {
 
 /** `AWS::SQS` has the types `Queue` and so on. */
 export type CatalogIndex = { readonly [service: string]: readonly string[] }
-export type ServiceData = { readonly [resource: string]: TypeData }
 
 /** A top-level property of which the user guide and the schema say different things. */
 export type Disagreement = readonly [type: string, property: string, guide: Effect, schema: string]

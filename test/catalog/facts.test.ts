@@ -47,7 +47,9 @@ describe('effects', () => {
       { Tags: tags.toReversed(), DelaySeconds: '30' },
     ]
     expect(decide(facts('SQS::Queue'), before, after)).toBeUndefined()
-    expect(decide(facts('RDS::DBInstance'), { DBInstanceIdentifier: 'A' }, { DBInstanceIdentifier: 'a' })).toBeUndefined()
+    expect(
+      decide(facts('RDS::DBInstance'), { DBInstanceIdentifier: 'A' }, { DBInstanceIdentifier: 'a' }),
+    ).toBeUndefined()
   })
 
   test('a conditional fact is an uncertain replacement, with its condition in words', () => {
@@ -89,8 +91,8 @@ test('traits', () => {
   expect(facts('EC2::SubnetRouteTableAssociation')).toMatchObject({ updatable: false, deleteFirst: true })
   expect(facts('ECR::Repository')).toMatchObject({ stateful: true, taggable: true })
   expect(facts('SNS::Topic').stateful).toBeFalsy()
-  const { defaultDeletionPolicy } = facts('RDS::DBInstance')
-  expect([{}, { DBClusterIdentifier: 'c' }].map(defaultDeletionPolicy)).toEqual(['Snapshot', 'Delete'])
+  const policy = (props) => facts('RDS::DBInstance').defaultDeletionPolicy(props)
+  expect([{}, { DBClusterIdentifier: 'c' }].map(policy)).toEqual(['Snapshot', 'Delete'])
 })
 
 test('a name counts only where two resources cannot share it', () => {
@@ -98,7 +100,7 @@ test('a name counts only where two resources cannot share it', () => {
   expect(facts('DynamoDB::Table').name({})).toBeUndefined()
   expect(facts('ECS::Service').name({ ServiceName: 's', Cluster: 'c' })).toEqual(['c', 's'])
   for (const type of ['ApiGateway::RestApi', 'ECS::TaskDefinition', 'Route53::HostedZone'])
-    expect(facts(type).name, type).toBeUndefined()
+    expect(facts(type).name?.({ Name: 'n', Family: 'f' }), type).toBeUndefined()
 })
 
 test('attributes say what moves them', () => {

@@ -23,7 +23,12 @@ function cases(type, rows) {
 }
 
 const key = (AttributeName) => [{ AttributeName, KeyType: 'HASH' }]
-const index = (IndexName, rest = {}) => ({ IndexName, KeySchema: key('k'), Projection: { ProjectionType: 'ALL' }, ...rest })
+const index = (IndexName, rest = {}) => ({
+  IndexName,
+  KeySchema: key('k'),
+  Projection: { ProjectionType: 'ALL' },
+  ...rest,
+})
 const globals = (...GlobalSecondaryIndexes) => ({ GlobalSecondaryIndexes })
 const types = (map) => ({
   AttributeDefinitions: Object.entries(map).map(([AttributeName, AttributeType]) => ({ AttributeName, AttributeType })),
@@ -43,7 +48,11 @@ cases('DynamoDB::Table', [
   [globals(onlyIf(index('a')), index('b')), globals(onlyIf(index('a')), index('b', { WarmThroughput: {} })), NONE],
   [{}, globals(onlyIf(index('a')), index('b')), maybe(REFUSED)],
   [{}, { LocalSecondaryIndexes: [index('a')] }, REFUSED],
-  [{ LocalSecondaryIndexes: [index('a'), index('b')] }, { LocalSecondaryIndexes: [index('b'), index('a')] }, 'unchanged'],
+  [
+    { LocalSecondaryIndexes: [index('a'), index('b')] },
+    { LocalSecondaryIndexes: [index('b'), index('a')] },
+    'unchanged',
+  ],
   [{ TableName: 'a' }, { TableName: 'b', LocalSecondaryIndexes: [index('a')] }, REPLACED],
   [{ TableName: X }, { TableName: Y, LocalSecondaryIndexes: [index('a')] }, maybe(REFUSED)],
 ])
@@ -128,6 +137,11 @@ cases('OpenSearchService::Domain', [
   [{ VPCOptions: { SubnetIds: ['a'] } }, { VPCOptions: undefined }, REPLACED],
 ])
 
+cases('KMS::Key', [
+  [{}, { KeySpec: 'RSA_2048' }, REFUSED],
+  [{}, { MultiRegion: false }, 'unchanged'],
+])
+
 cases('Lambda::Function', [
   [{}, { DurableConfig: { ExecutionTimeout: 1 } }, REPLACED],
   [{ DurableConfig: { ExecutionTimeout: 1 } }, { DurableConfig: { ExecutionTimeout: 2 } }, NONE],
@@ -167,7 +181,9 @@ test('a rolling update tells its batches', () => {
   const group = awsFacts('AWS::AutoScaling::AutoScalingGroup')
   const size = { DesiredCapacity: '5' }
   const [{ note }] = decide(group, { ...v1, ...size }, { ...v2, ...size }, rolling).differences
-  expect(note).toBe('its instances are replaced in batches of up to 2 (3 or more batches for 5), with at least 1 in service')
+  expect(note).toBe(
+    'its instances are replaced in batches of up to 2 (3 or more batches for 5), with at least 1 in service',
+  )
 })
 
 test('a security group tells whether access is taken away', () => {

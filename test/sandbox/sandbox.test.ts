@@ -47,7 +47,12 @@ test('binds to the region of the request, else of the environment', async () => 
 
 describe('ids and attributes', () => {
   test.each([
-    ['AWS::SNS::Topic', { TopicName: 't' }, 'arn:aws:sns:eu-west-1:123456789012:t', { TopicName: 't', DisplayName: '' }],
+    [
+      'AWS::SNS::Topic',
+      { TopicName: 't' },
+      'arn:aws:sns:eu-west-1:123456789012:t',
+      { TopicName: 't', DisplayName: '' },
+    ],
     [
       'AWS::SSM::Parameter',
       { Name: '/a/b', Type: 'String', Value: 7 },
@@ -126,7 +131,10 @@ describe('names', () => {
     const { made, fresh } = sandbox()
     const holder = await made('AWS::SQS::Queue', { QueueName: 'q' })
     const rival = await fresh('AWS::SQS::Queue')
-    await expect(rival.create({ QueueName: 'q' })).rejects.toMatchObject({ message: expect.stringContaining('already exists'), untouched: true })
+    await expect(rival.create({ QueueName: 'q' })).rejects.toMatchObject({
+      message: expect.stringContaining('already exists'),
+      untouched: true,
+    })
     expect(await rival.find()).toBeUndefined()
     await rival.delete({ physicalId: holder.state.physicalId })
     expect(await holder.read()).toBeDefined()
@@ -166,7 +174,9 @@ test('any facts become a record, and their own handlers never run', async () => 
     properties: { name: text({ change: 'no-interruption' }) },
     attributes: { first_address: {}, subnets: {} },
     name: namedBy('name'),
-    ...Object.fromEntries(['create', 'read', 'update', 'delete', 'find', 'release', 'restore'].map((key) => [key, real])),
+    ...Object.fromEntries(
+      ['create', 'read', 'update', 'delete', 'find', 'release', 'restore'].map((key) => [key, real]),
+    ),
   })
   const { made, rows, target } = sandbox(thing)
   const [one, other] = [await made(thing.type, { name: 'a' }), await made(thing.type, { name: 'b' })]

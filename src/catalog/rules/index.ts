@@ -3,6 +3,7 @@ import { DYNAMODB } from './dynamodb.ts'
 import { EC2 } from './ec2.ts'
 import { ECS } from './ecs.ts'
 import { ELASTICACHE } from './elasticache.ts'
+import { KMS } from './kms.ts'
 import { LAMBDA } from './lambda.ts'
 import { LOAD_BALANCING } from './load-balancing.ts'
 import { OPENSEARCH } from './opensearch.ts'
@@ -15,6 +16,7 @@ export const REFINEMENTS: Refinements = {
   ...EC2,
   ...ECS,
   ...ELASTICACHE,
+  ...KMS,
   ...LAMBDA,
   ...LOAD_BALANCING,
   ...OPENSEARCH,

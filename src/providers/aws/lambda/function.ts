@@ -1,0 +1,174 @@
+import {
+  CreateFunctionCommand,
+  DeleteFunctionCommand,
+  DeleteFunctionConcurrencyCommand,
+  type FunctionConfiguration,
+  GetFunctionCommand,
+  PutFunctionConcurrencyCommand,
+  TagResourceCommand,
+  UntagResourceCommand,
+  UpdateFunctionCodeCommand,
+  UpdateFunctionConfigurationCommand,
+} from '@aws-sdk/client-lambda'
+import type { JsonMap } from '../../../model/value.ts'
+import { type Call, done, ResourceError } from '../../../resource/handlers.ts'
+import { pick, touches } from '../shared/changes.ts'
+import { direct } from '../shared/handler.ts'
+import { arnOf, nameFor } from '../shared/naming.ts'
+import { observed } from '../shared/observe.ts'
+import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import { initialTags, retag, tagList, visibleTags } from '../shared/tags.ts'
+import { PENDING, stages } from '../shared/waiting.ts'
+import {
+  changedSettings,
+  codeOf,
+  type LambdaFunction,
+  liveSettings,
+  SETTINGS,
+  settingDefaults,
+  toRequest,
+} from './function-settings.ts'
+import { lambda } from './service.ts'
+
+type FunctionCall = Call<LambdaFunction>
+
+const DEFAULT_ARCHITECTURES = ['x86_64' as const]
+
+const functionArn = (call: FunctionCall, name: string) => arnOf(call, 'lambda', `function:${name}`)
+
+function holder(call: FunctionCall): Holder {
+  const name = nameFor(call, call.props.FunctionName, { maxLength: 64 })
+  const lookUp = () => lambda.find(call, new GetFunctionCommand({ FunctionName: name.name }))
+  return { ...name, tags: () => lookUp().then((found) => found && (found.Tags ?? {})) }
+}
+
+function attributesOf(call: FunctionCall, name: string, live: FunctionConfiguration | undefined): JsonMap {
+  return {
+    Arn: functionArn(call, name),
+    'SnapStartResponse.ApplyOn': live?.SnapStart?.ApplyOn,
+    'SnapStartResponse.OptimizationStatus': live?.SnapStart?.OptimizationStatus,
+  }
+}
+
+/** Lambda refuses a change until the last one has ended. The answer to a write spares the first look. */
+async function settle(call: FunctionCall, FunctionName: string, known: FunctionConfiguration | undefined) {
+  const live = known ?? (await lambda.get(call, new GetFunctionCommand({ FunctionName }))).Configuration
+  if (live?.State === 'Pending' || live?.LastUpdateStatus === 'InProgress') return PENDING
+  if (live?.State === 'Failed' || live?.LastUpdateStatus === 'Failed') {
+    throw new ResourceError(`Lambda could not apply the change: ${live.LastUpdateStatusReason ?? live.StateReason}`)
+  }
+  return undefined
+}
+
+function reserve(call: FunctionCall, FunctionName: string): Promise<unknown> {
+  const { ReservedConcurrentExecutions } = call.props
+  return ReservedConcurrentExecutions === undefined
+    ? lambda.send(call, new DeleteFunctionConcurrencyCommand({ FunctionName }))
+    : lambda.send(call, new PutFunctionConcurrencyCommand({ FunctionName, ReservedConcurrentExecutions }))
+}
+
+export default direct<LambdaFunction>({
+  properties: [
+    ...SETTINGS,
+    'FunctionName',
+    'Code',
+    'Architectures',
+    'PackageType',
+    'ReservedConcurrentExecutions',
+    'Tags',
+  ],
+  lacks: ['Code.S3ObjectStorageMode'],
+  notes: ['Code is not checked for drift.'],
+
+  async create(call) {
+    const { props } = call
+    const fn = holder(call)
+    let live: FunctionConfiguration | undefined
+    const waiting = await stages(
+      call,
+      {
+        async create() {
+          const command = new CreateFunctionCommand({
+            ...toRequest(pick(props, SETTINGS)),
+            ...pick(props, ['Architectures', 'PackageType']),
+            FunctionName: fn.name,
+            Code: codeOf(props),
+            Tags: initialTags(call, fn.fixed),
+          })
+          live = await createOnce(call, fn, () => lambda.send(call, command), /^ResourceConflictException:/)
+        },
+        active: () => settle(call, fn.name, live),
+        reserve: () => props.ReservedConcurrentExecutions !== undefined && reserve(call, fn.name),
+      },
+      () => ({ physicalId: fn.name }),
+    )
+    const SnapStart = { ApplyOn: props.SnapStart?.ApplyOn ?? 'None', OptimizationStatus: 'Off' } as const
+    return waiting ?? done({ physicalId: fn.name, attributes: attributesOf(call, fn.name, { SnapStart }) })
+  },
+
+  async find(call) {
+    const fn = holder(call)
+    return (await isOurs(call, fn)) ? fn.name : undefined
+  },
+
+  async read(call) {
+    const name = call.physicalId
+    const found = await lambda.find(call, new GetFunctionCommand({ FunctionName: name }))
+    if (!found?.Configuration) return undefined
+    const live = {
+      ...liveSettings(found.Configuration),
+      FunctionName: call.props.FunctionName && name,
+      ReservedConcurrentExecutions: found.Concurrency?.ReservedConcurrentExecutions,
+      Tags: tagList(visibleTags(call, found.Tags)),
+    }
+    const resets = settingDefaults(name)
+    const defaults = {
+      ...resets,
+      LoggingConfig: { ...resets.LoggingConfig, ApplicationLogLevel: 'INFO', SystemLogLevel: 'INFO' },
+      Architectures: DEFAULT_ARCHITECTURES,
+      PackageType: 'Zip',
+    }
+    // The order of layers matters, so they are reported as they are.
+    const layers = (found.Configuration.Layers ?? []).map(({ Arn = '' }) => Arn)
+    const props = {
+      ...observed(call.props, live, defaults),
+      Layers: layers.length > 0 || call.props.Layers ? layers : undefined,
+    }
+    return { props, attributes: attributesOf(call, name, found.Configuration) }
+  },
+
+  async update(call) {
+    const { props, physicalId: FunctionName } = call
+    const Resource = functionArn(call, FunctionName)
+    const settings = changedSettings(call)
+    // The name of the inline file follows the runtime's language.
+    const newCode = touches(call, 'Code', 'Architectures') || (touches(call, 'Runtime') && 'ZipFile' in props.Code)
+    let live: FunctionConfiguration | undefined
+    const waiting = await stages(call, {
+      async configure() {
+        if (!settings) return
+        live = await lambda.send(call, new UpdateFunctionConfigurationCommand({ FunctionName, ...toRequest(settings) }))
+      },
+      configured: () => settings && settle(call, FunctionName, live),
+      async upload() {
+        if (!newCode) return
+        const Architectures = props.Architectures ?? DEFAULT_ARCHITECTURES
+        live = await lambda.send(call, new UpdateFunctionCodeCommand({ FunctionName, Architectures, ...codeOf(props) }))
+      },
+      uploaded: () => newCode && settle(call, FunctionName, live),
+      reserve: () => touches(call, 'ReservedConcurrentExecutions') && reserve(call, FunctionName),
+      tags: () =>
+        retag(
+          call,
+          (Tags) => lambda.send(call, new TagResourceCommand({ Resource, Tags })),
+          (TagKeys) => lambda.send(call, new UntagResourceCommand({ Resource, TagKeys })),
+        ),
+    })
+    return waiting ?? done({ attributes: { 'SnapStartResponse.ApplyOn': props.SnapStart?.ApplyOn ?? 'None' } })
+  },
+
+  async delete(call) {
+    await lambda.remove(call, new DeleteFunctionCommand({ FunctionName: call.physicalId }))
+    return done()
+  },
+})

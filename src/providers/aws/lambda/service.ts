@@ -1,0 +1,25 @@
+import { LambdaClient } from '@aws-sdk/client-lambda'
+import { Service } from '../shared/service.ts'
+
+const PASSING = [
+  // A new role, or a new grant to it, takes some seconds to reach Lambda.
+  /cannot be assumed by Lambda/,
+  /execution role does not have permissions/,
+  /Cannot access stream/,
+  /KMS key is invalid for CreateGrant|Lambda was unable to configure access to your environment variables/,
+  /The provided principal was invalid/,
+  // A function, its policy and a mapping each take one change at a time.
+  /^ResourceConflictException:.*(in progress|concurrent update|currently in the following state)/i,
+  /^(ResourceInUseException|ResourceNotReadyException):/,
+]
+
+export const lambda = new Service('LAMBDA', (config) => new LambdaClient(config), {
+  missing: /^(ResourceNotFoundException|ProvisionedConcurrencyConfigNotFoundException):/,
+  passing: new RegExp(PASSING.map(({ source }) => source).join('|'), 'i'),
+})
+
+/** `FUNCTION_ARN:QUALIFIER`, taken apart. */
+export function qualified(arn: string): { FunctionName: string; Qualifier: string } {
+  const cut = arn.lastIndexOf(':')
+  return { FunctionName: arn.slice(0, cut), Qualifier: arn.slice(cut + 1) }
+}

@@ -1,0 +1,33 @@
+import type { DirectHandler } from './shared/handler.ts'
+
+/** The types that have handlers of their own. Each is loaded when a resource of it is first acted on. */
+export const HANDLERS: { readonly [type: string]: () => Promise<{ default: DirectHandler }> } = {
+  'AWS::CDK::Metadata': () => import('./cdk/metadata.ts'),
+  'AWS::CloudWatch::Alarm': () => import('./cloudwatch/alarm.ts'),
+  'AWS::DynamoDB::Table': () => import('./dynamodb/table.ts'),
+  'AWS::ECR::Repository': () => import('./ecr/repository.ts'),
+  'AWS::Events::Rule': () => import('./events/rule.ts'),
+  'AWS::IAM::InstanceProfile': () => import('./iam/instance-profile.ts'),
+  'AWS::IAM::ManagedPolicy': () => import('./iam/managed-policy.ts'),
+  'AWS::IAM::Policy': () => import('./iam/policy.ts'),
+  'AWS::IAM::Role': () => import('./iam/role.ts'),
+  'AWS::KMS::Alias': () => import('./kms/alias.ts'),
+  'AWS::KMS::Key': () => import('./kms/key.ts'),
+  'AWS::Lambda::Alias': () => import('./lambda/alias.ts'),
+  'AWS::Lambda::EventSourceMapping': () => import('./lambda/event-source-mapping.ts'),
+  'AWS::Lambda::Function': () => import('./lambda/function.ts'),
+  'AWS::Lambda::Permission': () => import('./lambda/permission.ts'),
+  'AWS::Lambda::Version': () => import('./lambda/version.ts'),
+  'AWS::Logs::LogGroup': () => import('./logs/log-group.ts'),
+  'AWS::Route53::HostedZone': () => import('./route53/hosted-zone.ts'),
+  'AWS::Route53::RecordSet': () => import('./route53/record-set.ts'),
+  'AWS::S3::Bucket': () => import('./s3/bucket.ts'),
+  'AWS::S3::BucketPolicy': () => import('./s3/bucket-policy.ts'),
+  'AWS::SecretsManager::Secret': () => import('./secretsmanager/secret.ts'),
+  'AWS::SNS::Subscription': () => import('./sns/subscription.ts'),
+  'AWS::SNS::Topic': () => import('./sns/topic.ts'),
+  'AWS::SNS::TopicPolicy': () => import('./sns/topic-policy.ts'),
+  'AWS::SQS::Queue': () => import('./sqs/queue.ts'),
+  'AWS::SQS::QueuePolicy': () => import('./sqs/queue-policy.ts'),
+  'AWS::SSM::Parameter': () => import('./ssm/parameter.ts'),
+}

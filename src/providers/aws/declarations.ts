@@ -31,7 +31,8 @@ export const DECLARATIONS: { readonly [type: string]: Declaration } = {
     ],
   },
   'AWS::Route53::RecordSet': {
-    refusals: ({ HostedZoneId: id, HostedZoneName: name }) => [
+    refusals: ({ HostedZoneId: id, HostedZoneName: name, AZAffinity }) => [
+      AZAffinity !== undefined && 'AZAffinity is not supported.',
       ((isSet(id) && isSet(name)) || (id ?? name) === undefined) &&
         'Exactly one of HostedZoneId and HostedZoneName must be set.',
     ],

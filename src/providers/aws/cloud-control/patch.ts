@@ -61,8 +61,12 @@ export function patchFor(kind: Kind, call: UpdateCall, live: JsonMap): Operation
   const resent = writeOnly.filter((path) => !isFixed(path))
   const touchesWriteOnly = resent.some((path) => call.changed.has(path.split('.')[0] ?? ''))
   if (same(edited, live) && !touchesWriteOnly) return []
+  // A create-only value may not be sent, even inside a write-only one.
+  const sendable = createOnly
+    .filter((fixed) => resent.some((path) => fixed.startsWith(`${path}.`)))
+    .reduce<Json | undefined>((props, fixed) => without(props, fixed.split('.')), call.props)
   const desired = resent.reduce<Json | undefined>(
-    (model, path) => withWriteOnly(model, call.props, path.split('.')),
+    (model, path) => withWriteOnly(model, sendable, path.split('.')),
     edited,
   )
   // A service may order a list differently on each read, so a list is replaced whole and never patched by index.

@@ -82,9 +82,14 @@ export function createRequest(props: Table): Omit<CreateTableInput, 'TableName'>
 
 export function liveSettings(live: TableDescription, declared: Table): object {
   const key = declared.SSESpecification?.KMSMasterKeyId
+  const indexes = [live, ...(live.GlobalSecondaryIndexes ?? []), ...(live.LocalSecondaryIndexes ?? [])]
+  const keys = indexes.flatMap((index) => index.KeySchema ?? [])
   const keyArn = live.SSEDescription?.KMSMasterKeyArn
   return {
-    ...pick(live, ['AttributeDefinitions', 'KeySchema', 'DeletionProtectionEnabled', 'OnDemandThroughput']),
+    AttributeDefinitions: live.AttributeDefinitions?.filter(({ AttributeName }) =>
+      keys.some((part) => part.AttributeName === AttributeName),
+    ),
+    ...pick(live, ['KeySchema', 'DeletionProtectionEnabled', 'OnDemandThroughput']),
     BillingMode: billingOf(live),
     ProvisionedThroughput: billingOf(live) === 'PROVISIONED' ? capacityOf(live) : undefined,
     GlobalSecondaryIndexes: live.GlobalSecondaryIndexes?.map((index) => ({

@@ -93,11 +93,16 @@ function liveTargets(call: RuleCall, id: string): Promise<Target[]> {
 
 export default direct<Rule>({
   properties: [...SETTINGS, 'Name', 'EventBusName', 'EventPattern', 'Targets', 'Tags'],
+  notes: ['An event bus in another account or region is refused.'],
   lacks: ['Targets.*.EcsParameters'],
   identifier: (call) => locate(call, call.physicalId).arn,
   physicalId: (arn) => arn.replace(/^.*?:rule\//, '').replace(/\/(?=[^/]*$)/, '|'),
 
   async create(call) {
+    const { account, region } = parseArn(call.props.EventBusName ?? '') ?? call.stack.binding
+    if (account !== call.stack.binding.account || region !== call.stack.binding.region) {
+      throw new ResourceError("A rule's event bus must be in the stack's own account and region.")
+    }
     const rule = holder(call)
     await createOnce(call, rule, () => putRule(call, rule.id, initialTagList(call, rule.fixed)))
     await putTargets(call, rule.id, call.props.Targets)

@@ -75,7 +75,8 @@ function detach(call: PolicyCall, arn: string, principals: readonly Principal[])
 function attachedTo(call: PolicyCall, PolicyArn: string): Promise<Principal[]> {
   return iam.list(
     call,
-    (Marker) => new ListEntitiesForPolicyCommand({ PolicyArn, PolicyUsageFilter: 'PermissionsPolicy', Marker }),
+    (Marker) =>
+      new ListEntitiesForPolicyCommand({ PolicyArn, PolicyUsageFilter: 'PermissionsPolicy', MaxItems: 1000, Marker }),
     (page) => [
       principalsOf({
         Roles: page.PolicyRoles?.map(({ RoleName = '' }) => RoleName),

@@ -15,7 +15,7 @@ import type { Json } from '../../../model/value.ts'
 import { type Call, done, wait } from '../../../resource/handlers.ts'
 import { changedValues, memberChange, pick, touches } from '../shared/changes.ts'
 import { documentText } from '../shared/documents.ts'
-import { present, retrying } from '../shared/errors.ts'
+import { ignoring, present, retrying } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { recallList, remember } from '../shared/memory.ts'
 import { nameFor } from '../shared/naming.ts'
@@ -160,9 +160,10 @@ export default direct<Role>({
       if (!PermissionsBoundary) await iam.remove(call, new DeleteRolePermissionsBoundaryCommand({ RoleName }))
       else await iam.send(call, new PutRolePermissionsBoundaryCommand({ RoleName, PermissionsBoundary }))
     }
-    // Grants come first, so that what uses the role is never without a permission that it keeps.
-    await grant(call, RoleName, inline.put, managed.put)
+    // Grants come first, so that no permission lapses in between, unless the role has no room for old and new.
+    const granted = await grant(call, RoleName, inline.put, managed.put).catch(ignoring(/^LimitExceeded/))
     await revoke(call, RoleName, inlineNames(inline.drop), managed.drop)
+    if (!granted) await grant(call, RoleName, inline.put, managed.put)
     await retag(
       call,
       (tags) => iam.send(call, new TagRoleCommand({ RoleName, Tags: tagList(tags) })),

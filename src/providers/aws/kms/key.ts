@@ -112,7 +112,7 @@ export default direct<Key>({
     if (!KeyId) {
       const mayExist = call.repeated || call.resume === 'look again'
       const found = mayExist ? await findByTag(call) : undefined
-      if (!found && call.repeated && call.resume === undefined) return wait(LISTING_LAG_MS, { resume: 'look again' })
+      if (!found && call.repeated) return wait(LISTING_LAG_MS, { resume: 'look again' })
       const id = found ?? (await createKey(call))
       return wait(0, { physicalId: id, memory: remember(call, { id }) })
     }

@@ -42,11 +42,18 @@ function holder(call: FunctionCall): Holder {
   return { ...name, tags: () => lookUp().then((found) => found && (found.Tags ?? {})) }
 }
 
-function attributesOf(call: FunctionCall, name: string, live: FunctionConfiguration | undefined): JsonMap {
+/** Only a published version has a snapshot, so the function's own status is always off. */
+function attributesOf(
+  call: FunctionCall,
+  name: string,
+  { SnapStart }: Pick<FunctionConfiguration, 'SnapStart'>,
+): JsonMap {
+  const ApplyOn = SnapStart?.ApplyOn ?? 'None'
   return {
     Arn: functionArn(call, name),
-    'SnapStartResponse.ApplyOn': live?.SnapStart?.ApplyOn,
-    'SnapStartResponse.OptimizationStatus': live?.SnapStart?.OptimizationStatus,
+    SnapStartResponse: { ApplyOn, OptimizationStatus: 'Off' },
+    'SnapStartResponse.ApplyOn': ApplyOn,
+    'SnapStartResponse.OptimizationStatus': 'Off',
   }
 }
 
@@ -102,8 +109,7 @@ export default direct<LambdaFunction>({
       },
       () => ({ physicalId: fn.name }),
     )
-    const SnapStart = { ApplyOn: props.SnapStart?.ApplyOn ?? 'None', OptimizationStatus: 'Off' } as const
-    return waiting ?? done({ physicalId: fn.name, attributes: attributesOf(call, fn.name, { SnapStart }) })
+    return waiting ?? done({ physicalId: fn.name, attributes: attributesOf(call, fn.name, props) })
   },
 
   async find(call) {
@@ -164,7 +170,7 @@ export default direct<LambdaFunction>({
           (TagKeys) => lambda.send(call, new UntagResourceCommand({ Resource, TagKeys })),
         ),
     })
-    return waiting ?? done({ attributes: { 'SnapStartResponse.ApplyOn': props.SnapStart?.ApplyOn ?? 'None' } })
+    return waiting ?? done({ attributes: attributesOf(call, FunctionName, props) })
   },
 
   async delete(call) {

@@ -51,11 +51,21 @@ async function removeTags(call: ZoneCall, id: string, keys: readonly string[]): 
   }
 }
 
-async function associate(call: ZoneCall, HostedZoneId: string, vpcs: readonly VPC[]): Promise<void> {
-  if (vpcs.length === 0) return
+/** New VPCs come first, since a private zone may never be left without one. */
+async function associate(
+  call: ZoneCall,
+  HostedZoneId: string,
+  put: readonly VPC[],
+  drop: readonly VPC[] = [],
+): Promise<void> {
+  if (put.length + drop.length === 0) return
   const { VPCs = [] } = await route53.get(call, new GetHostedZoneCommand({ Id: HostedZoneId }))
-  for (const VPC of vpcs.filter((vpc) => !VPCs.some(({ VPCId }) => VPCId === vpc.VPCId))) {
+  const isAssociated = (vpc: VPC) => VPCs.some(({ VPCId }) => VPCId === vpc.VPCId)
+  for (const VPC of put.filter((vpc) => !isAssociated(vpc))) {
     await route53.send(call, new AssociateVPCWithHostedZoneCommand({ HostedZoneId, VPC }))
+  }
+  for (const VPC of drop.filter(isAssociated)) {
+    await route53.remove(call, new DisassociateVPCFromHostedZoneCommand({ HostedZoneId, VPC }))
   }
 }
 
@@ -72,7 +82,7 @@ async function createZone(call: ZoneCall): Promise<{ id: string; change?: string
     Name,
     VPC,
     CallerReference: call.instanceId,
-    HostedZoneConfig: { ...HostedZoneConfig, PrivateZone: VPC !== undefined },
+    HostedZoneConfig: { Comment: HostedZoneConfig?.Comment ?? '', PrivateZone: VPC !== undefined },
   })
   const made = await route53.send(call, command).catch(ignoring(/^HostedZoneAlreadyExists:/))
   if (!made) throw new ResourceError('The zone was made and is not listed yet.', { retry: true })
@@ -123,11 +133,8 @@ export default direct<HostedZone>({
         new UpdateHostedZoneCommentCommand({ Id, Comment: call.props.HostedZoneConfig?.Comment ?? '' }),
       )
     }
-    // A private zone may never be left without a VPC.
     const { put, drop } = memberChange(call, (props) => props.VPCs)
-    await associate(call, Id, put)
-    for (const VPC of drop)
-      await route53.remove(call, new DisassociateVPCFromHostedZoneCommand({ HostedZoneId: Id, VPC }))
+    await associate(call, Id, put, drop)
     await retag(
       call,
       (tags) => addTags(call, Id, tags),

@@ -117,17 +117,13 @@ async function submit(call: RecordCall, HostedZoneId: string | undefined, Change
 
 const deletion = (ResourceRecordSet: ResourceRecordSet): Change => ({ Action: 'DELETE', ResourceRecordSet })
 
-/** The record sets that are this resource's: those it held, and one it claimed if that looks like its own work. */
-async function ownRecords(
-  call: RecordCall,
-  zone: string | undefined,
-  otherwise: readonly string[],
-  sent = [call.props],
-) {
+/** Of the record sets in the slots that it holds or has claimed, those that are this resource's and those that are not. */
+async function survey(call: RecordCall, zone: string | undefined, otherwise: readonly string[], sent = [call.props]) {
   const held = recallList(call, 'held') ?? otherwise
   const claimed = recallText(call, 'claimed')
   const live = await recordsIn(call, zone, [...new Set([...held, ...(claimed ? [claimed] : [])])])
-  return live.filter((set) => held.includes(slotOf(set)) || sent.some((props) => isAsDeclared(set, props)))
+  const own = live.filter((set) => held.includes(slotOf(set)) || sent.some((props) => isAsDeclared(set, props)))
+  return { own, foreign: live.filter((set) => !own.includes(set)) }
 }
 
 /** One atomic batch puts the record set and takes away any that it replaces. */
@@ -146,8 +142,9 @@ async function converge(call: RecordCall, earlier: readonly RecordSet[]): Promis
     return wait(0, { memory: remember(call, { zone, held, claimed: slot }) })
   }
   const isPlain = !call.repeated && held.every((other) => other === slot) && !call.rollingBack
-  const own = isPlain ? [] : await ownRecords(call, zone, otherwise, [call.props, ...earlier])
-  const isOurs = held.includes(slot) || own.some((set) => slotOf(set) === slot)
+  const { own = [], foreign = [] } = isPlain ? {} : await survey(call, zone, otherwise, [call.props, ...earlier])
+  if (foreign.some((set) => slotOf(set) === slot)) throw alreadyExists(`The record set ${Name} ${slot}`)
+  const isOurs = held.includes(slot) || own.length > 0
   const change = await submit(call, zone, [
     ...own.filter((set) => slotOf(set) !== slot).map(deletion),
     { Action: isOurs ? 'UPSERT' : 'CREATE', ResourceRecordSet: toRequest(call.props) },
@@ -176,7 +173,7 @@ export default direct<RecordSet>({
     ),
 
   async find(call) {
-    return (await ownRecords(call, recallText(call, 'zone'), [])).length > 0 ? call.props.Name : undefined
+    return (await survey(call, recallText(call, 'zone'), [])).own.length > 0 ? call.props.Name : undefined
   },
 
   async read(call) {
@@ -191,7 +188,7 @@ export default direct<RecordSet>({
   async delete(call) {
     if (typeof call.resume === 'string') return (await isInSync(call, call.resume)) ? done() : poll(call)
     const zone = await zoneOf(call)
-    const own = await ownRecords(call, zone, [slotOf(call.props)])
+    const { own } = await survey(call, zone, [slotOf(call.props)])
     return own.length === 0 ? done() : wait(0, { resume: await submit(call, zone, own.map(deletion)) })
   },
 })

@@ -102,7 +102,7 @@ export default direct<Bucket>({
     if (claimed) return claimed
     const holder = call.repeated ? await whoHolds(call) : 'nobody'
     if (holder === 'another') throw alreadyExists(name)
-    if (holder === 'nobody') await createBucket(call, name)
+    if (holder === 'nobody' && !(await createBucket(call, name)) && !call.repeated) throw alreadyExists(name)
     const tags = initialTags(call, fixed)
     // S3 refuses two changes to one bucket at once, and may not know a new bucket at first.
     if (tags) await putTags(call, name, tags).catch(retrying(NO_BUCKET))

@@ -7,7 +7,8 @@ import { present } from './errors.ts'
 // The SDK's notice about the Node versions of its future releases means nothing for a pinned, bundled copy.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true'
 
-const RENEW_BEFORE_MS = 5 * 60_000
+/** A presigned URL dies with the session that signed it, so a session is used only while most of its hour is left. */
+const RENEW_BEFORE_MS = 50 * 60_000
 
 export interface Credentials {
   readonly accessKeyId: string
@@ -41,7 +42,7 @@ const requestHandler = {
 const ambient = defaultProvider()
 const roles = new Map<string, () => Promise<Credentials>>()
 
-/** Assumes the role once for all the calls that want it, and again shortly before the session ends. */
+/** Assumes the role once for all the calls that want it, and again as the session ages. */
 function assuming(route: Route): () => Promise<Credentials> {
   const sts = new STSClient({ ...clientConfig('STS', { ...route, roleArn: undefined }), maxAttempts: 4 })
   let session: Promise<Credentials> | undefined

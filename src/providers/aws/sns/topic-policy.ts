@@ -1,8 +1,11 @@
 import { GetTopicAttributesCommand, SetTopicAttributesCommand } from '@aws-sdk/client-sns'
-import { isList, isMap, type Json } from '../../../model/value.ts'
+import { isList, isMap, type Json, type JsonMap } from '../../../model/value.ts'
+import { same } from '../shared/changes.ts'
 import { parseDocument } from '../shared/documents.ts'
 import { direct } from '../shared/handler.ts'
+import { recallList } from '../shared/memory.ts'
 import { parseArn } from '../shared/naming.ts'
+import { meansTheSame } from '../shared/observe.ts'
 import { placedPolicy } from '../shared/placed-policy.ts'
 import { sns } from './service.ts'
 
@@ -11,7 +14,6 @@ interface TopicPolicy {
   readonly PolicyDocument: Json
 }
 
-const DEFAULT_STATEMENT = '__default_statement_ID'
 const OWNER_ACTIONS = [
   'GetTopicAttributes',
   'SetTopicAttributes',
@@ -23,22 +25,28 @@ const OWNER_ACTIONS = [
   'Publish',
 ]
 
-/** A topic always has a policy. This is the one that it starts with. */
-function defaultPolicy(topicArn: string): string {
-  const statement = {
-    Sid: DEFAULT_STATEMENT,
+/** A topic always has a policy. It starts with this one statement. */
+function defaultStatement(topicArn: string): JsonMap {
+  return {
+    Sid: '__default_statement_ID',
     Effect: 'Allow',
     Principal: { AWS: '*' },
     Action: OWNER_ACTIONS.map((action) => `SNS:${action}`),
     Resource: topicArn,
     Condition: { StringEquals: { 'AWS:SourceOwner': parseArn(topicArn)?.account } },
   }
-  return JSON.stringify({ Version: '2008-10-17', Id: '__default_policy_ID', Statement: [statement] })
 }
 
-function isDefault(policy: Json | undefined): boolean {
+function defaultPolicy(topicArn: string): string {
+  return JSON.stringify({ Version: '2008-10-17', Id: '__default_policy_ID', Statement: [defaultStatement(topicArn)] })
+}
+
+/** Topics of different ages have different actions in it, so the rest is compared. */
+function isDefault(policy: Json | undefined, topicArn: string): boolean {
   const statements = isMap(policy) ? policy.Statement : undefined
-  return isList(statements) && statements.every((statement) => isMap(statement) && statement.Sid === DEFAULT_STATEMENT)
+  const isOwnersOnly = (statement: Json) =>
+    isMap(statement) && same({ ...statement, Action: undefined }, { ...defaultStatement(topicArn), Action: undefined })
+  return isList(statements) && statements.every(isOwnersOnly)
 }
 
 const setPolicy = (TopicArn: string, AttributeValue: string) =>
@@ -56,7 +64,8 @@ export default direct<TopicPolicy>({
       const policy = parseDocument(
         (await sns.find(call, new GetTopicAttributesCommand({ TopicArn })))?.Attributes?.Policy,
       )
-      return isDefault(policy) ? undefined : policy
+      const isDeclared = recallList(call, 'held')?.includes(TopicArn) && meansTheSame(policy, call.props.PolicyDocument)
+      return isDefault(policy, TopicArn) && !isDeclared ? undefined : policy
     },
     put: (call, arn, document) => sns.send(call, setPolicy(arn, document)),
     clear: (call, arn) => sns.remove(call, setPolicy(arn, defaultPolicy(arn))),

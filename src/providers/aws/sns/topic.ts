@@ -51,6 +51,10 @@ function holder(call: Call<Topic>): Holder & { readonly arn: string } {
   }
 }
 
+function attributesOf(TopicArn: string, { DisplayName = '' }: Pick<Topic, 'DisplayName'> = {}) {
+  return { TopicArn, TopicName: parseArn(TopicArn)?.resource, DisplayName }
+}
+
 function subscribe(call: Call<Topic>, TopicArn: string, subscribers: readonly Subscriber[] = []): Promise<unknown> {
   return together(subscribers.map((subscriber) => sns.send(call, new SubscribeCommand({ TopicArn, ...subscriber }))))
 }
@@ -70,7 +74,7 @@ export default direct<Topic>({
     const command = new CreateTopicCommand({ Name: topic.name, Attributes, Tags: initialTagList(call, topic.fixed) })
     await createOnce(call, topic, () => sns.send(call, command))
     await subscribe(call, topic.arn, call.props.Subscription)
-    return done({ physicalId: topic.arn, attributes: { TopicArn: topic.arn, TopicName: topic.name } })
+    return done({ physicalId: topic.arn, attributes: attributesOf(topic.arn, call.props) })
   },
 
   async find(call) {
@@ -86,16 +90,15 @@ export default direct<Topic>({
       call.props.Subscription ? subscriptionsOf(call, TopicArn) : [],
     ])
     if (!topic) return undefined
-    const TopicName = parseArn(TopicArn)?.resource
     const defaults = { ...DEFAULTS, FifoTopic: false }
     const live = {
       ...attributeValues(topic.Attributes ?? {}, defaults),
-      TopicName: call.props.TopicName && TopicName,
+      TopicName: call.props.TopicName && parseArn(TopicArn)?.resource,
       // The others belong to subscription resources.
       Subscription: call.props.Subscription?.filter((subscriber) => subscriptionFor(subscriptions, subscriber)),
       Tags: tagList(visibleTags(call, tags?.Tags)),
     }
-    return { props: observed(call.props, live, defaults), attributes: { TopicArn, TopicName } }
+    return { props: observed(call.props, live, defaults), attributes: attributesOf(TopicArn, topic.Attributes) }
   },
 
   async update(call) {
@@ -113,7 +116,7 @@ export default direct<Topic>({
       (tags) => sns.send(call, new TagResourceCommand({ ResourceArn: TopicArn, Tags: tagList(tags) })),
       (TagKeys) => sns.send(call, new UntagResourceCommand({ ResourceArn: TopicArn, TagKeys })),
     )
-    return done()
+    return done({ attributes: attributesOf(TopicArn, call.props) })
   },
 
   async delete(call) {

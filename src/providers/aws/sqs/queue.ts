@@ -107,6 +107,7 @@ export default direct<Queue>({
     const kinds = { ...DEFAULTS, FifoQueue: false, RedrivePolicy: {}, RedriveAllowPolicy: {} }
     const live = {
       ...attributeValues(queue.Attributes ?? {}, kinds),
+      ...(queue.Attributes?.KmsMasterKeyId && { SqsManagedSseEnabled: false }),
       QueueName: call.props.QueueName && attributes.QueueName,
       Tags: tagList(visibleTags(call, tags?.Tags)),
     }

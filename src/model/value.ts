@@ -33,9 +33,15 @@ export class Secret {
 export const HOLE_START = '\u{E000}'
 export const HOLE_END = '\u{E001}'
 
+function spellHoles(text: string): string {
+  return text.replaceAll(HOLE_START, '${').replaceAll(HOLE_END, '}')
+}
+
 /** The two outcomes of a condition that cannot be decided. `undefined` is a property left out. */
 export interface Choice {
+  /** Equal for equal conditions, whatever they are called. */
   readonly condition: string
+  readonly label: string
   readonly whenTrue: Value | undefined
   readonly whenFalse: Value | undefined
 }
@@ -57,7 +63,7 @@ export class Unknown {
   }
 
   static named(name: string, traits: ConstructorParameters<typeof Unknown>[1] = {}): Unknown {
-    return new Unknown(HOLE_START + name + HOLE_END, traits)
+    return new Unknown(HOLE_START + spellHoles(name) + HOLE_END, traits)
   }
 
   toJSON(): string {
@@ -65,7 +71,7 @@ export class Unknown {
   }
 
   toString(): string {
-    return this.secret ? MASK : this.text.replaceAll(HOLE_START, '${').replaceAll(HOLE_END, '}')
+    return this.secret ? MASK : spellHoles(this.text)
   }
 }
 

@@ -46,12 +46,14 @@ function worstOf<T>(items: readonly T[], likeness: (item: T, n: number) => Liken
   return result
 }
 
-/** Two texts with holes differ for sure when, once their common ends are cut, a known character stands against another. */
+const HOLE = new RegExp(`${HOLE_START}[^${HOLE_END}]*${HOLE_END}`, 'g')
+
+/** Two texts differ for sure when they have the same holes, or when their known ends do not fit each other. */
 function compareTexts(a: string, b: string): Likeness {
   if (a === b) return 'same'
-  const split = (text: string) => text.split(new RegExp(`(${HOLE_START}.*${HOLE_END})`, 's'))
-  const [[headA = '', holesA, tailA = headA], [headB = '', holesB, tailB = headB]] = [split(a), split(b)]
-  if (holesA === holesB) return 'different'
+  if (a.match(HOLE)?.join() === b.match(HOLE)?.join()) return 'different'
+  const [[headA = '', ...restA], [headB = '', ...restB]] = [a.split(HOLE), b.split(HOLE)]
+  const [tailA, tailB] = [restA.at(-1) ?? headA, restB.at(-1) ?? headB]
   const headsFit = headA.startsWith(headB) || headB.startsWith(headA)
   const tailsFit = tailA.endsWith(tailB) || tailB.endsWith(tailA)
   return headsFit && tailsFit ? 'maybe' : 'different'

@@ -91,10 +91,11 @@ class Differ {
   /** Follows each side of a condition that cannot be decided, so that an edit inside one branch is seen as that edit. */
   #visitBranches(before: Value | undefined, after: Value | undefined, place: Place): boolean {
     const [old, next] = [before, after].map((side) => (side instanceof Unknown ? side.choice : undefined))
-    const condition = (next ?? old)?.condition
-    if (condition === undefined) return false
+    const choice = next ?? old
+    if (!choice) return false
+    const { condition, label } = choice
     const branches = (['whenTrue', 'whenFalse'] as const).map((branch) => {
-      const when = `only if ${condition} is ${branch === 'whenTrue'}`
+      const when = `only if ${label} is ${branch === 'whenTrue'}`
       return [old?.condition === condition ? old[branch] : before, next ? next[branch] : after, when] as const
     })
     for (const [a, b, when] of branches) this.visit(a, b, { ...place, conditions: [...place.conditions, when] })

@@ -1,5 +1,9 @@
-import type { StackContext } from '../model/stack-context.ts'
+import type { Source } from '../model/source.ts'
+import type { Lookup, StackContext } from '../model/stack-context.ts'
+import type { RemovalPolicy, Tags } from '../model/state.ts'
 import type { Json, JsonMap, Props, Value } from '../model/value.ts'
+
+export type { RemovalPolicy }
 
 /** What a change does to a running resource, mildest first. */
 export const EFFECTS = ['no-interruption', 'some-interruption', 'replacement', 'not-supported'] as const
@@ -74,7 +78,19 @@ export interface Attribute {
   readonly secret?: boolean
 }
 
-export type RemovalPolicy = 'Delete' | 'Retain' | 'RetainExceptOnCreate' | 'Snapshot'
+/** What makes a resource a stack of its own. */
+export interface Nesting {
+  /** `undefined` while its template is not known. It throws InputError for a template that does not exist. */
+  child(props: Props, context: { readonly parent: Source; readonly lookup: Lookup }): Child | undefined
+  /** The resource's attributes, from the child's outputs. */
+  attributes(outputs: Props): Props
+}
+
+export interface Child {
+  readonly source: Source
+  readonly parameters: Props
+  readonly tags?: Tags
+}
 
 /** All that the planner knows of a resource type. Pure data and pure functions. */
 export interface Facts {
@@ -100,6 +116,7 @@ export interface Facts {
   readonly taggable?: boolean
   /** The keys of `UpdatePolicy` and `CreationPolicy` that it honours. Any other is refused. */
   readonly policies?: readonly string[]
+  readonly nesting?: Nesting
   /** Faults in the properties as a whole, each a sentence. Any value may be Unknown. */
   validate?(props: Props): readonly string[]
 }

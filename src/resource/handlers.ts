@@ -1,15 +1,9 @@
 import type { StackContext } from '../model/stack-context.ts'
+import type { Signal, Tags } from '../model/state.ts'
 import type { Json, JsonMap } from '../model/value.ts'
 import type { Facts } from './facts.ts'
 
-export type Tags = { readonly [key: string]: string }
-
-/** A message to a waiting resource, as sent by SignalResource. */
-export interface Signal {
-  readonly uniqueId: string
-  readonly success: boolean
-  readonly data?: Json
-}
+export type { Signal, Tags }
 
 export interface NameOptions {
   readonly maxLength: number
@@ -133,6 +127,9 @@ export interface Handlers<P = JsonMap> {
 }
 
 export type ResourceType = Facts & Handlers
+
+/** A nested stack has no handlers: the engine runs its template. */
+export type RunnableType = ResourceType | (Facts & Required<Pick<Facts, 'nesting'>>)
 
 export function done(result: Omit<Done, 'kind'> = {}): Done {
   return { kind: 'done', ...result }

@@ -1,0 +1,264 @@
+import type { Source } from './source.ts'
+import type { Binding } from './stack-context.ts'
+import type { Json, JsonMap, Props, Secret, Value } from './value.ts'
+
+// What is stored. Each record is replaced whole, never changed in place.
+
+export type Dialect = 'cloudformation' | 'hot'
+export type Tags = { readonly [key: string]: string }
+export type RemovalPolicy = 'Delete' | 'Retain' | 'RetainExceptOnCreate' | 'Snapshot'
+export type Disposal = Exclude<RemovalPolicy, 'RetainExceptOnCreate'>
+
+export type Verb = 'CREATE' | 'UPDATE' | 'DELETE' | 'IMPORT'
+export type ResourceStatus = `${Verb}_${'IN_PROGRESS' | 'COMPLETE' | 'FAILED'}` | 'DELETE_SKIPPED'
+export type Course = Verb | 'ROLLBACK' | `${'UPDATE' | 'IMPORT'}_ROLLBACK`
+export type StackStatus =
+  | `${Course}_${'IN_PROGRESS' | 'COMPLETE' | 'FAILED'}`
+  | `${'UPDATE' | 'UPDATE_ROLLBACK'}_COMPLETE_CLEANUP_IN_PROGRESS`
+  | 'REVIEW_IN_PROGRESS'
+
+/** All that a template says of one resource, fully resolved. */
+export interface Desired {
+  readonly props: Props
+  readonly tags?: Tags
+  readonly metadata?: Value
+  readonly deletionPolicy?: RemovalPolicy
+  readonly replacePolicy?: RemovalPolicy
+  readonly updatePolicy?: Props
+  readonly creationPolicy?: Props
+}
+
+/** A provider call that has been announced and has not ended. */
+export interface PendingCall {
+  readonly handler: 'create' | 'update' | 'delete' | 'release' | 'restore'
+  readonly token: string
+  readonly startedAt: number
+  readonly resume?: Value
+  /** What `uses` narrows to on success. */
+  readonly uses?: readonly string[]
+  /** A create that makes a replacement. */
+  readonly replacing?: boolean
+  readonly interrupts?: boolean
+  /** Of a release: the properties of the resource that it makes room for. */
+  readonly successor?: Props
+}
+
+/** One physical object. A replacement is a second instance under the same logical id. */
+export interface Instance {
+  readonly id: string
+  readonly logicalId: string
+  readonly type: string
+  /** The logical id points at this instance. */
+  readonly current: boolean
+  /** Its logical id in the last stable state, if it was part of that. A rollback points back by this. */
+  readonly stableId?: string
+  readonly physicalId?: string | Secret
+  readonly attributes: Props
+  readonly memory?: Value
+  /** Last confirmed. An instance without it has never been completed. */
+  readonly applied?: Desired
+  /** Sent since, and not confirmed: each may have happened in part. */
+  readonly attempts: readonly Desired[]
+  /** Instances, never logical ids. While an update is unconfirmed, both the old and the new. */
+  readonly uses: readonly string[]
+  readonly pending?: PendingCall
+  readonly released?: boolean
+  /** What cleanup does with it. */
+  readonly disposal?: Disposal
+  readonly status: ResourceStatus
+  readonly reason?: string
+  readonly updatedAt: number
+}
+
+/** What a request may set beside the template, and a later one inherits. */
+export interface Settings {
+  readonly capabilities?: readonly string[]
+  readonly notificationTopics?: readonly string[]
+  readonly roleArn?: string
+  /** Alarms that roll the operation back when they fire, during it or for `minutes` after. */
+  readonly rollbackTriggers?: {
+    readonly alarms: readonly { readonly arn: string; readonly type: string }[]
+    readonly minutes?: number
+  }
+}
+
+/** What a stack was asked to become. */
+export interface Definition {
+  readonly source: Source
+  /** Every parameter, before conversion. */
+  readonly parameters: Props
+  /** The parameters that were given, and not left to their defaults. */
+  readonly given: readonly string[]
+  readonly tags: Tags
+  readonly settings: Settings
+}
+
+export interface Version extends Definition {
+  readonly number: number
+  readonly createdAt: number
+  /** What the world outside answered, so that a rollback sees what this version saw. `null`: no such thing. */
+  readonly answers: Props
+}
+
+export interface Output {
+  readonly name: string
+  readonly value: Value
+  readonly description?: string
+  readonly exportName?: string
+}
+
+/** The worst that an approved plan said would happen to a resource. */
+export interface Allowance {
+  /** A `gravity`; a removal and an addition count as a replacement. */
+  readonly gravity: number
+  readonly dataLoss?: boolean
+  /** A nested stack whose template was not known: it covers all that is inside. */
+  readonly open?: boolean
+}
+
+export interface OperationOptions {
+  readonly rollback: boolean
+  readonly maxInterruptions?: number
+  readonly timeoutMs?: number
+  /** By path, as in `Child/Id`. Left out, anything is allowed. */
+  readonly approved?: { readonly [path: string]: Allowance }
+  /** New path by old path. */
+  readonly moves?: { readonly [path: string]: string }
+  /** Paths that a rollback leaves as they are, or that a delete retains. */
+  readonly skip?: readonly string[]
+  readonly stackPolicy?: JsonMap
+  readonly forbidReplacement?: boolean
+  readonly retainExceptOnCreate?: boolean
+  /** A fault that is already known, and that the caller wants reported as a failure of the operation. */
+  readonly failWith?: string
+}
+
+export interface Operation {
+  readonly id: string
+  readonly startedAt: number
+  readonly options: OperationOptions
+  readonly clientToken?: string
+  /** Where files that the template names are read from, if they may be. */
+  readonly folder?: string
+  readonly access: Props
+}
+
+export interface Failure {
+  readonly logicalId?: string
+  readonly verb: Verb
+  readonly reason: string
+}
+
+export interface Stack {
+  readonly id: string
+  readonly name: string
+  /** Stacks of different tenants cannot see each other. */
+  readonly tenant: string
+  readonly rootId: string
+  readonly parentId?: string
+  readonly dialect: Dialect
+  readonly binding: Binding
+  readonly directory: string
+  readonly description?: string
+  readonly status: StackStatus
+  readonly reason?: string
+  readonly createdAt: number
+  readonly updatedAt?: number
+  readonly deletedAt?: number
+  /** The version that it shows: the goal while it moves. 0 before the first. */
+  readonly version: number
+  readonly stableVersion?: number
+  readonly lastVersion: number
+  readonly outputs: readonly Output[]
+  /** What was last asked of it. */
+  readonly verb: Verb
+  /** Set until the stack has settled, which may be several operations later. */
+  readonly phase?: 'forward' | 'rollback' | 'cleanup'
+  readonly rolledBack: boolean
+  readonly rollbackDisabled?: boolean
+  /** Those of the present phase. */
+  readonly failures: readonly Failure[]
+  /** The last operation that took hold of it. */
+  readonly operationId?: string
+  /** On a root stack, while an operation is unfinished. */
+  readonly operation?: Operation
+}
+
+/** What may be changed at any time, without an operation. */
+export interface Protection {
+  readonly stackPolicy?: string
+  readonly terminationProtection?: boolean
+}
+
+/** A stack with its instances and nested stacks. */
+export interface StackState {
+  stack: Stack
+  readonly instances: Map<string, Instance>
+  /** The shown and the stable version. */
+  readonly versions: Map<number, Version>
+  /** By the id of the instance that holds each. */
+  readonly children: Map<string, StackState>
+}
+
+/** Holds no secret, and may be shown as it is. */
+export interface StackEvent {
+  readonly id: string
+  readonly time: number
+  readonly stackId: string
+  readonly stackName: string
+  readonly operationId?: string
+  readonly clientToken?: string
+  /** Absent on an event of the stack itself. */
+  readonly logicalId?: string
+  /** From the root, as in `Child/Id`. Empty for the root stack itself. */
+  readonly path: string
+  readonly type?: string
+  readonly physicalId?: string
+  readonly status: StackStatus | ResourceStatus
+  readonly reason?: string
+  readonly properties?: JsonMap
+  /** On the first event of a change. */
+  readonly effect?: 'no-interruption' | 'some-interruption' | 'replacement'
+  /** On the last event of an interrupting change: how long it took. */
+  readonly interruptedMs?: number
+}
+
+export interface Export {
+  readonly name: string
+  readonly value: Value
+  readonly stackId: string
+  readonly stackName: string
+  readonly output: string
+}
+
+/** An export as it stands, with the stacks that import it. */
+export interface StandingExport extends Export {
+  /** It belongs to the stack that is being changed, or to one nested in it. */
+  readonly own: boolean
+  readonly importers: readonly string[]
+}
+
+/** A message to a waiting resource, as sent by SignalResource. */
+export interface Signal {
+  readonly uniqueId: string
+  readonly success: boolean
+  readonly data?: Json
+}
+
+/** Sent to a running operation. */
+export type Message =
+  | { readonly kind: 'cancel'; readonly rollback: boolean }
+  | { readonly kind: 'signal'; readonly stackId: string; readonly logicalId: string; readonly signal: Signal }
+
+export function isInProgress(status: StackStatus | ResourceStatus): boolean {
+  return status.endsWith('_IN_PROGRESS')
+}
+
+export function statesIn(root: StackState): StackState[] {
+  return [root, ...[...root.children.values()].flatMap(statesIn)]
+}
+
+/** The state that an instance is known or was last meant to be in. */
+export function lastDesired(instance: Instance): Desired {
+  return instance.applied ?? instance.attempts.at(-1) ?? { props: {} }
+}

@@ -1,0 +1,63 @@
+import { InputError } from '../model/errors.ts'
+import type { StackContext } from '../model/stack-context.ts'
+import type { Definition, Desired, Instance, Output, Stack } from '../model/state.ts'
+import { fingerprint, type JsonMap, type Props } from '../model/value.ts'
+import type { Nesting } from '../resource/facts.ts'
+import { LIMITS } from '../template/limits.ts'
+import { completeParameters } from '../template/parameters.ts'
+import type { ResourceTemplate } from '../template/template.ts'
+import type { Goal, World } from './goal.ts'
+
+/** The definition of the stack that a resource nests; `undefined` while its template is not known. */
+export function childDefinition(
+  parent: Goal,
+  resource: ResourceTemplate,
+  path: string,
+  nesting: Nesting,
+  desired: Desired,
+  world: Pick<World, 'read'>,
+): Definition | undefined {
+  const { locator } = parent.template
+  if (path.split('/').length > LIMITS.nestedStacks)
+    throw locator.error(resource.at, `stacks are nested more than ${LIMITS.nestedStacks} levels deep`)
+  try {
+    const child = nesting.child(desired.props, { parent: parent.definition.source, lookup: parent.inputs.lookup })
+    if (!child) return undefined
+    const { source, parameters } = child
+    const { tags, settings } = parent.definition
+    return {
+      source,
+      parameters: completeParameters(world.read(source), parameters),
+      given: Object.keys(parameters),
+      tags: { ...tags, ...child.tags },
+      settings,
+    }
+  } catch (error) {
+    throw error instanceof InputError && !error.at ? locator.error(resource.at, error.reason, error.official) : error
+  }
+}
+
+export function outputValues(outputs: readonly Output[]): Props {
+  return Object.fromEntries(outputs.map(({ name, value }) => [name, value]))
+}
+
+export function isSameDefinition(a: Definition | undefined, b: Definition): boolean {
+  const rest = ({ source, parameters, given, tags, settings }: Definition) =>
+    fingerprint([source.environment ?? null, parameters, given.toSorted(), tags, JSON.stringify(settings)])
+  return a !== undefined && a.source.text === b.source.text && rest(a) === rest(b)
+}
+
+export function contextOf(
+  stack: Pick<Stack, 'id' | 'name' | 'binding' | 'directory'>,
+  definition: Definition | undefined,
+  access: JsonMap,
+): StackContext {
+  const { id, name, binding, directory } = stack
+  return { id, name, binding, directory, notificationTopics: definition?.settings.notificationTopics ?? [], access }
+}
+
+/** The instance whose nested stack a logical id goes on with. Unlike a plain resource, one that failed is kept. */
+export function holderOf(instances: readonly Instance[], type: string): Instance | undefined {
+  const ofType = instances.filter((instance) => instance.type === type)
+  return ofType.find((instance) => instance.current) ?? ofType.find((instance) => instance.stableId !== undefined)
+}

@@ -1,0 +1,116 @@
+import type { Export, Stack, StandingExport } from '../model/state.ts'
+import { chunks } from './batch.ts'
+import type { Codec } from './codec.ts'
+import type { Lease, Leases } from './leases.ts'
+import type { Database } from './schema.ts'
+
+type Owner = Pick<Stack, 'tenant' | 'binding'>
+
+/** Export names are unique in an account and region. */
+function namespaceOf({ tenant, binding }: Owner): string {
+  return JSON.stringify([tenant, binding.target, binding.endpoint, binding.account, binding.region])
+}
+
+/** Exports, and the locks that imports hold on them. */
+export class Exports {
+  readonly #db: Database
+  readonly #codec: Codec
+  readonly #leases: Leases
+
+  constructor(db: Database, codec: Codec, leases: Leases) {
+    this.#db = db
+    this.#codec = codec
+    this.#leases = leases
+  }
+
+  #select(owner: Owner, db = this.#db) {
+    return db.selectFrom('exports').selectAll().where('namespace', '=', namespaceOf(owner)).orderBy('name')
+  }
+
+  async list(owner: Owner): Promise<Export[]> {
+    return (await this.#select(owner).execute()).map((row) => this.#codec.unpack(row))
+  }
+
+  async get(owner: Owner, name: string, db = this.#db): Promise<Export | undefined> {
+    const row = await this.#select(owner, db).where('name', '=', name).executeTakeFirst()
+    return row && this.#codec.unpack(row)
+  }
+
+  async importers(owner: Owner, name: string, exceptRoot = '', db = this.#db): Promise<string[]> {
+    const rows = await db
+      .selectFrom('imports')
+      .select('stack_name')
+      .where('namespace', '=', namespaceOf(owner))
+      .where('name', '=', name)
+      .where('root_id', '!=', exceptRoot)
+      .orderBy('stack_name')
+      .execute()
+    return rows.map((row) => row.stack_name)
+  }
+
+  /** Reads an export and locks it, in one step, so that it cannot change under the importer. */
+  import(lease: Lease, importer: Stack, name: string): Promise<Export | undefined> {
+    return this.#db.transaction().execute(async (tx) => {
+      await this.#leases.renew(lease, tx)
+      const found = await this.get(importer, name, tx)
+      const lock = { namespace: namespaceOf(importer), name, root_id: lease.rootId, stack_name: importer.name }
+      if (found)
+        await tx
+          .insertInto('imports')
+          .values(lock)
+          .onConflict((conflict) => conflict.doNothing())
+          .execute()
+      return found
+    })
+  }
+
+  /** The exports of a tree, and those of other stacks that have one of the wanted names. */
+  async standing(
+    root: Owner & { readonly id: string },
+    wanted: readonly Export[],
+    db = this.#db,
+  ): Promise<StandingExport[]> {
+    const rows = await this.#select(root, db).where('root_id', '=', root.id).execute()
+    for (const chunk of chunks(wanted.map(({ name }) => name))) {
+      rows.push(...(await this.#select(root, db).where('name', 'in', chunk).where('root_id', '!=', root.id).execute()))
+    }
+    const standing: StandingExport[] = []
+    for (const row of rows) {
+      standing.push({
+        ...this.#codec.unpack<Export>(row),
+        own: row.root_id === root.id,
+        importers: await this.importers(root, row.name, root.id, db),
+      })
+    }
+    return standing
+  }
+
+  /** Replaces the exports of a tree, unless `object` has something against it, which is then returned. */
+  publish<T>(
+    lease: Lease,
+    root: Stack,
+    wanted: readonly Export[],
+    object: (standing: StandingExport[]) => T | undefined,
+  ): Promise<T | undefined> {
+    return this.#db.transaction().execute(async (tx) => {
+      await this.#leases.renew(lease, tx)
+      const objection = object(await this.standing(root, wanted, tx))
+      if (objection !== undefined) return objection
+      await tx.deleteFrom('exports').where('root_id', '=', root.id).execute()
+      for (const chunk of chunks(wanted)) {
+        await tx
+          .insertInto('exports')
+          .values(
+            chunk.map((entry) => ({
+              namespace: namespaceOf(root),
+              name: entry.name,
+              root_id: root.id,
+              ...this.#codec.pack(entry),
+            })),
+          )
+          .execute()
+      }
+      return undefined
+    })
+  }
+}

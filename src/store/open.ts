@@ -1,0 +1,54 @@
+import { closeSync, existsSync, linkSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { AnnealError, codeOf, messageOf, Refusal } from '../model/errors.ts'
+import { Keyring, newKey } from './keyring.ts'
+import { openSqlite } from './sqlite.ts'
+import { Store } from './store.ts'
+
+/** Reads a private file, making it first if need be. Processes that race here all get the same text. */
+export function privateFile(path: string, make: () => string): string {
+  if (!existsSync(path)) {
+    const draft = `${path}.${process.pid}`
+    writeFileSync(draft, `${make()}\n`, { mode: 0o600, flush: true })
+    try {
+      linkSync(draft, path)
+    } catch (error) {
+      if (codeOf(error) !== 'EEXIST') throw error
+    } finally {
+      rmSync(draft)
+    }
+  }
+  return readFileSync(path, 'utf8').trim()
+}
+
+/** Says what to do about a failure of the database or its folder. */
+export function stateFault(error: unknown, location: string): Error {
+  if (error instanceof AnnealError) return error
+  const fault = `${codeOf(error)} ${messageOf(error)}`
+  const advice = /FULL|ENOSPC|EDQUOT|IOERR/.test(fault)
+    ? 'Free some space on that disk, then run the same command again; it goes on where it stopped.'
+    : /CORRUPT|NOTADB|not a database|malformed/.test(fault)
+      ? 'The state is damaged. Restore the folder from a backup; nothing in it was changed.'
+      : 'Check that ANNEAL_STATE names a folder that you may write to, then run the same command again.'
+  return new Refusal('state', `Cannot use the state in ${location}: ${messageOf(error)}. ${advice}`)
+}
+
+export async function openFolder(folder: string, key: string | undefined): Promise<Store> {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 })
+    const [keyFile, database] = [join(folder, 'key'), join(folder, 'state.db')]
+    const keys: [string, string][] = key ? [['ANNEAL_KEY', key]] : []
+    if (!key || existsSync(keyFile)) keys.push([keyFile, privateFile(keyFile, newKey)])
+    const keyring = new Keyring(keys)
+    // Only a new file is opened here: closing one that SQLite has open would drop this process's locks on it.
+    if (!existsSync(database)) closeSync(openSync(database, 'a', 0o600))
+    return new Store(await openSqlite(database), keyring)
+  } catch (error) {
+    throw stateFault(error, folder)
+  }
+}
+
+/** A store that is gone once it is closed. */
+export async function openScratch(): Promise<Store> {
+  return new Store(await openSqlite(':memory:'), new Keyring([['the key', newKey()]]))
+}

@@ -1,0 +1,171 @@
+import type { Instance, Protection, Stack, StackEvent, StackState, StackStatus, Version } from '../model/state.ts'
+import { reveal } from '../model/value.ts'
+import type { Codec } from './codec.ts'
+import type { Database } from './schema.ts'
+
+export type StoredStack = Stack & { readonly protection: Protection }
+export type StoredEvent = StackEvent & { readonly seq: number }
+
+export interface StackQuery {
+  readonly statuses?: readonly StackStatus[]
+  readonly includeDeleted?: boolean
+  readonly rootsOnly?: boolean
+  /** The id of the last stack on the page before. */
+  readonly after?: string
+  readonly limit?: number
+}
+
+export interface EventQuery {
+  /** Leave out the events of the other stacks in the same tree. */
+  readonly stackId?: string
+  readonly operationId?: string
+  /** A `seq`: only later events or, when `newestFirst`, earlier ones. */
+  readonly after?: number
+  readonly newestFirst?: boolean
+  readonly limit?: number
+}
+
+/** Reads stacks. Unless a method says otherwise, secrets come back masked. */
+export class Stacks {
+  readonly #db: Database
+  readonly #codec: Codec
+
+  constructor(db: Database, codec: Codec) {
+    this.#db = db
+    this.#codec = codec
+  }
+
+  #select() {
+    return this.#db.selectFrom('stacks').select(['data', 'secrets', 'protection'])
+  }
+
+  #unpack(row: { data: string; secrets: string | null; protection: string }, open: boolean): StoredStack {
+    return { ...this.#codec.unpack<Stack>(row, open), protection: JSON.parse(row.protection) }
+  }
+
+  /** A deleted stack is found by its id, but not by its name. */
+  async find(tenant: string, nameOrId: string, open = false): Promise<StoredStack | undefined> {
+    const ofTenant = this.#select().where('tenant', '=', tenant)
+    const row =
+      (await ofTenant.where('live_name', '=', nameOrId).executeTakeFirst()) ??
+      (await ofTenant.where('id', '=', nameOrId).executeTakeFirst())
+    return row && this.#unpack(row, open)
+  }
+
+  /** Newest first. */
+  async list(
+    tenant: string,
+    { statuses, includeDeleted, rootsOnly, after, limit }: StackQuery = {},
+    open = false,
+  ): Promise<StoredStack[]> {
+    let query = this.#select().where('tenant', '=', tenant).orderBy('created_at', 'desc').orderBy('id', 'desc')
+    if (statuses?.length) query = query.where('status', 'in', statuses)
+    if (!includeDeleted) query = query.where('status', '!=', 'DELETE_COMPLETE')
+    if (rootsOnly) query = query.whereRef('root_id', '=', 'id')
+    if (after !== undefined) {
+      const last = await this.#db.selectFrom('stacks').select('created_at').where('id', '=', after).executeTakeFirst()
+      query = query.where(({ eb, refTuple, tuple }) =>
+        eb(refTuple('created_at', 'id'), '<', tuple(last?.created_at ?? 0, after)),
+      )
+    }
+    return (await (limit === undefined ? query : query.limit(limit)).execute()).map((row) => this.#unpack(row, open))
+  }
+
+  /** The root stacks, of every tenant, whose operation has not ended. */
+  async unfinished(): Promise<StoredStack[]> {
+    const rows = await this.#select().where('status', 'like', '%IN_PROGRESS').whereRef('root_id', '=', 'id').execute()
+    return rows.map((row) => this.#unpack(row, false)).filter((stack) => stack.operation)
+  }
+
+  async instances(stackId: string, open = false): Promise<Instance[]> {
+    const rows = await this.#db
+      .selectFrom('instances')
+      .select(['data', 'secrets'])
+      .where('stack_id', '=', stackId)
+      .execute()
+    return rows.map((row) => this.#codec.unpack<Instance>(row, open))
+  }
+
+  /** Oldest first; all of them without `numbers`. */
+  async versions(stackId: string, numbers?: readonly number[], open = false): Promise<Version[]> {
+    const query = this.#db
+      .selectFrom('versions')
+      .select(['data', 'secrets'])
+      .where('stack_id', '=', stackId)
+      .orderBy('number')
+    return (await (numbers ? query.where('number', 'in', numbers) : query).execute()).map((row) =>
+      this.#codec.unpack<Version>(row, open),
+    )
+  }
+
+  /** A root stack with all that is nested in it, secrets open. */
+  async tree(rootId: string): Promise<StackState | undefined> {
+    const rows = await this.#db
+      .selectFrom('stacks')
+      .select(['data', 'secrets'])
+      .where('root_id', '=', rootId)
+      .where('status', '!=', 'DELETE_COMPLETE')
+      .execute()
+    const states = new Map<string, StackState>()
+    for (const stack of rows.map((row) => this.#codec.unpack<Stack>(row))) {
+      const instances = await this.instances(stack.id, true)
+      const versions = await this.versions(stack.id, [stack.version, stack.stableVersion ?? 0], true)
+      states.set(stack.id, {
+        stack,
+        instances: new Map(instances.map((instance) => [instance.id, instance])),
+        versions: new Map(versions.map((version) => [version.number, version])),
+        children: new Map(),
+      })
+    }
+    for (const state of states.size > 1 ? states.values() : []) {
+      for (const { id, physicalId } of state.instances.values()) {
+        const child = physicalId === undefined ? undefined : states.get(reveal(physicalId))
+        if (child?.stack.parentId === state.stack.id) state.children.set(id, child)
+      }
+    }
+    return states.get(rootId)
+  }
+
+  async events(
+    rootId: string,
+    { stackId, operationId, after, newestFirst, limit }: EventQuery = {},
+  ): Promise<StoredEvent[]> {
+    let query = this.#db
+      .selectFrom('events')
+      .select(['seq', 'data'])
+      .where('root_id', '=', rootId)
+      .orderBy('seq', newestFirst ? 'desc' : 'asc')
+    if (stackId !== undefined) query = query.where('stack_id', '=', stackId)
+    if (operationId !== undefined) query = query.where('operation_id', '=', operationId)
+    if (after !== undefined) query = query.where('seq', newestFirst ? '<' : '>', after)
+    return (await (limit === undefined ? query : query.limit(limit)).execute()).map(({ seq, data }) => ({
+      ...JSON.parse(data),
+      seq: Number(seq),
+    }))
+  }
+
+  /** The first event of the operation that was started on a stack with a client's token. */
+  async firstEventWith(rootId: string, clientToken: string): Promise<StackEvent | undefined> {
+    const row = await this.#db
+      .selectFrom('events')
+      .select('data')
+      .where('client_token', '=', clientToken)
+      .where('stack_id', '=', rootId)
+      .orderBy('seq')
+      .executeTakeFirst()
+    return row && JSON.parse(row.data)
+  }
+
+  protect(stackId: string, change: Protection, db = this.#db): Promise<void> {
+    const apply = async (tx: Database) => {
+      const { protection } = await tx
+        .selectFrom('stacks')
+        .select('protection')
+        .where('id', '=', stackId)
+        .executeTakeFirstOrThrow()
+      const merged = JSON.stringify({ ...JSON.parse(protection), ...JSON.parse(JSON.stringify(change)) })
+      await tx.updateTable('stacks').set({ protection: merged }).where('id', '=', stackId).execute()
+    }
+    return db.isTransaction ? apply(db) : db.transaction().execute(apply)
+  }
+}

@@ -1,0 +1,11 @@
+export const LIMITS = {
+  templateBytes: 16 * 1024 * 1024,
+  resources: 20_000,
+  valueDepth: 100,
+  nestedStacks: 10,
+  /** What aliases and loops may add to a template: values, and characters of text. */
+  expandedValues: 1_000_000,
+  expandedCharacters: 32 * 1024 * 1024,
+  /** The text that one function may produce. */
+  textCharacters: 16 * 1024 * 1024,
+} as const

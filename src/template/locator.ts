@@ -1,0 +1,28 @@
+import { InputError, type Position } from '../model/errors.ts'
+import type { Source } from '../model/source.ts'
+
+/** Turns offsets into lines and columns. */
+export class Locator {
+  readonly #source: Source
+  #lineStarts: number[] | undefined
+
+  constructor(source: Source) {
+    this.#source = source
+  }
+
+  position(offset: number): Position {
+    this.#lineStarts ??= [0, ...Array.from(this.#source.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)]
+    const starts = this.#lineStarts
+    let [low, high] = [0, starts.length - 1]
+    while (low < high) {
+      const middle = (low + high + 1) >> 1
+      if ((starts[middle] ?? 0) <= offset) low = middle
+      else high = middle - 1
+    }
+    return { file: this.#source.file, line: low + 1, column: offset - (starts[low] ?? 0) + 1 }
+  }
+
+  error(offset: number, reason: string, official?: string): InputError {
+    return new InputError(reason, this.position(offset), official)
+  }
+}

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type Done, type NeedsReplacement, ResourceError, type Wait } from '../resource/handlers.ts'
+import { type Done, isResourceError, type NeedsReplacement, ResourceError, type Wait } from '../resource/handlers.ts'
 
 export interface RetryPolicy {
   /** How often a step is tried before its retryable failure counts. */
@@ -31,7 +31,7 @@ export class Cancelled extends Error {}
 
 /** How long a handler that was told to stop may take to do so. */
 const TIMEOUT_GRACE_MS = 2000
-const LONGEST_TIMER_MS = 2 ** 31 - 1
+export const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 function backoff({ firstDelayMs, longestDelayMs }: RetryPolicy, failures: number): number {
   return Math.min(longestDelayMs, firstDelayMs * 2 ** (failures - 1)) * (0.5 + Math.random() / 2)
@@ -52,15 +52,13 @@ export async function drive(call: Drive): Promise<Done | NeedsReplacement> {
   let timer: NodeJS.Timeout | undefined
   let expired = false
   const abandoned = new Promise<never>((_, reject) => {
-    // A resumed call gets a moment even when its time ran out while nothing was running.
-    const ms = Math.max(call.deadline - Date.now(), call.resumed ? 30_000 : 0)
     timer = setTimeout(
       () => {
         expired = true
         call.onTimeout()
         timer = setTimeout(() => reject(timedOut()), TIMEOUT_GRACE_MS)
       },
-      Math.min(ms, LONGEST_TIMER_MS),
+      Math.min(call.deadline - Date.now(), LONGEST_TIMER_MS),
     )
   })
   abandoned.catch(() => {})
@@ -76,7 +74,7 @@ export async function drive(call: Drive): Promise<Done | NeedsReplacement> {
         progress = await Promise.race([call.step(repeated), abandoned])
       } catch (error) {
         if (expired) throw timedOut()
-        if (!(error instanceof ResourceError)) throw error
+        if (!isResourceError(error)) throw error
         mayHaveActed ||= !error.untouched
         if (!error.retry || ++failures >= call.retry.tries) {
           throw new ResourceError(error.message, { untouched: !mayHaveActed, cause: error })

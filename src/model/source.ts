@@ -10,3 +10,7 @@ export interface Source {
   /** What else the dialect reads beside the text. */
   readonly environment?: Json
 }
+
+export function isUrl(location: string): boolean {
+  return /^[a-z][a-z\d+.-]+:\/\//i.test(location)
+}

@@ -26,6 +26,8 @@ export interface Desired {
   readonly replacePolicy?: RemovalPolicy
   readonly updatePolicy?: Props
   readonly creationPolicy?: Props
+  /** What the secure dynamic references in `props` came to when it was sent. They are compared by their text. */
+  readonly secrets?: Props
 }
 
 /** A provider call that has been announced and has not ended. */
@@ -34,8 +36,6 @@ export interface PendingCall {
   readonly token: string
   readonly startedAt: number
   readonly resume?: Value
-  /** What `uses` narrows to on success. */
-  readonly uses?: readonly string[]
   /** A create that makes a replacement. */
   readonly replacing?: boolean
   readonly interrupts?: boolean
@@ -61,6 +61,8 @@ export interface Instance {
   readonly attempts: readonly Desired[]
   /** Instances, never logical ids. While an update is unconfirmed, both the old and the new. */
   readonly uses: readonly string[]
+  /** What `uses` becomes once the update is confirmed. */
+  readonly narrowsTo?: readonly string[]
   readonly pending?: PendingCall
   readonly released?: boolean
   /** What cleanup does with it. */
@@ -126,9 +128,12 @@ export interface OperationOptions {
   readonly moves?: { readonly [path: string]: string }
   /** Paths that a rollback leaves as they are, or that a delete retains. */
   readonly skip?: readonly string[]
+  /** Binds the root stack for this operation. */
   readonly stackPolicy?: JsonMap
   readonly forbidReplacement?: boolean
   readonly retainExceptOnCreate?: boolean
+  /** Update each nested stack even when nothing in it has changed, as AWS does. */
+  readonly touchNested?: boolean
   /** A fault that is already known, and that the caller wants reported as a failure of the operation. */
   readonly failWith?: string
 }
@@ -141,6 +146,10 @@ export interface Operation {
   /** Where files that the template names are read from, if they may be. */
   readonly folder?: string
   readonly access: Props
+  /** It was asked to roll back. */
+  readonly isRollback?: boolean
+  /** Of a delete: the status to go back to if it turns out to be refused. */
+  readonly deleteFrom?: StackStatus
 }
 
 export interface Failure {
@@ -178,6 +187,8 @@ export interface Stack {
   readonly rollbackDisabled?: boolean
   /** Those of the present phase. */
   readonly failures: readonly Failure[]
+  /** What set off the last failure or rollback. */
+  readonly firstFailure?: string
   /** The last operation that took hold of it. */
   readonly operationId?: string
   /** On a root stack, while an operation is unfinished. */
@@ -196,6 +207,7 @@ export interface StackState {
   readonly instances: Map<string, Instance>
   /** The shown and the stable version. */
   readonly versions: Map<number, Version>
+  readonly stackPolicy?: JsonMap
   /** By the id of the instance that holds each. */
   readonly children: Map<string, StackState>
 }
@@ -217,6 +229,10 @@ export interface StackEvent {
   readonly status: StackStatus | ResourceStatus
   readonly reason?: string
   readonly properties?: JsonMap
+  /** On an event of the stack itself: the version that it then showed. */
+  readonly version?: number
+  /** On the event that begins a create or an update: the verdict of its plan. */
+  readonly summary?: string
   /** On the first event of a change. */
   readonly effect?: 'no-interruption' | 'some-interruption' | 'replacement'
   /** On the last event of an interrupting change: how long it took. */

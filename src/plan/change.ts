@@ -93,7 +93,7 @@ export function describeChange(
   if (opaque && causes.length > 0) {
     causes.unshift({
       path: '',
-      effect: 'replacement',
+      effect: 'no-interruption',
       because: [],
       condition: 'its template could not be read, so any resource inside it may change or go',
     })

@@ -17,7 +17,7 @@ import type { Property } from '../resource/facts.ts'
 /** `maybe`: it depends on something that is not known yet. */
 export type Likeness = 'same' | 'maybe' | 'different'
 
-const EXACT: Property = { kind: 'any', exact: true }
+export const EXACT: Property = { kind: 'any', exact: true }
 
 export function childOf(
   property: Pick<Property, 'properties' | 'otherProperties' | 'exact'> | undefined,
@@ -107,7 +107,7 @@ function compareLists(before: readonly Value[], after: readonly Value[], propert
   const inOrder = (a: readonly Value[], b: readonly Value[]): Likeness => {
     if (a.length === b.length) return worstOf(a, (item, n) => compare(item, b[n], itemsOf(property)))
     const mayVanish = (item: Value) => item instanceof Unknown && item.choice !== undefined
-    return a.some(mayVanish) || b.some(mayVanish) ? 'maybe' : 'different'
+    return unmatched(a, b, property?.items).flat().some(mayVanish) ? 'maybe' : 'different'
   }
   const likeness = inOrder(before, after)
   if (likeness === 'same' || !property?.unordered) return likeness

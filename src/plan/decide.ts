@@ -1,3 +1,4 @@
+import { Redactor } from '../model/redactor.ts'
 import { isList, isMap, own, type Props, Unknown, unseal, type Value } from '../model/value.ts'
 import type { Path } from '../resource/conform.ts'
 import { type Effect, type Facts, gravity, type Property, type Rule, type Verdict } from '../resource/facts.ts'
@@ -150,5 +151,17 @@ export function decide(facts: Facts, previous: Props, next: Props, updatePolicy:
     gravity(difference.effect) < gravity('replacement')
       ? { ...difference, effect: 'replacement', note: `${facts.type} has no update of its own` }
       : difference
-  return conclude(facts.updatable ? differ.found : differ.found.map(replaceInstead))
+  const found = facts.updatable ? differ.found : differ.found.map(replaceInstead)
+  if (!found.some(({ note, condition }) => note ?? condition)) return conclude(found)
+  // Rules see secrets opened, and may quote a value.
+  const redactor = new Redactor()
+  redactor.learn([previous, next, updatePolicy])
+  const clean = (text: string | undefined) => text && redactor.redact(text)
+  return conclude(
+    found.map((difference) => ({
+      ...difference,
+      note: clean(difference.note),
+      condition: clean(difference.condition),
+    })),
+  )
 }

@@ -1,5 +1,5 @@
 import { type Desired, type Disposal, type Instance, lastDesired } from '../model/state.ts'
-import { unseal } from '../model/value.ts'
+import { fingerprint, unseal } from '../model/value.ts'
 import type { Facts } from '../resource/facts.ts'
 import type { DialectRules } from './dialects.ts'
 
@@ -16,8 +16,10 @@ export function disposalOf(
   rules: DialectRules,
   retainExceptOnCreate = false,
 ): Disposal {
-  const own = lastDesired(instance)
   const wasStable = instance.stableId !== undefined
+  // An earlier cleanup settled this, when more was known of the instance's past.
+  if (instance.disposal && !wasStable) return instance.disposal
+  const own = lastDesired(instance)
   const policy =
     successor && rules.replacedFollows === 'replacePolicy'
       ? (wasStable ? successor : own).replacePolicy
@@ -28,6 +30,16 @@ export function disposalOf(
   return policy ?? 'Delete'
 }
 
+function holdsData({ stateful }: Facts, { props }: Desired): boolean {
+  return typeof stateful === 'function' ? stateful(unseal(props)) : stateful === true
+}
+
 export function losesData(instance: Instance, facts: Facts, disposal: Disposal): boolean {
-  return disposal === 'Delete' && facts.stateful === true && instance.applied !== undefined
+  return disposal === 'Delete' && instance.applied !== undefined && holdsData(facts, instance.applied)
+}
+
+/** Equal for instances that are one physical resource. An id alone may not say so: records of two zones can share one. */
+export function physicalKey(instance: Instance, facts: Facts | undefined): string | undefined {
+  const name = facts?.name?.(unseal(lastDesired(instance).props))
+  return instance.physicalId === undefined ? undefined : fingerprint([instance.type, instance.physicalId, name ?? null])
 }

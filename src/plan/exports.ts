@@ -1,4 +1,4 @@
-import type { Export, StandingExport } from '../model/state.ts'
+import type { Export, Output, Stack, StandingExport } from '../model/state.ts'
 import { compare } from './compare.ts'
 import type { Obstacle } from './plan.ts'
 
@@ -34,4 +34,12 @@ export function exportObstacles(
     })
   }
   return obstacles
+}
+
+export function exportsOf(stack: Pick<Stack, 'id' | 'name'>, outputs: readonly Output[]): Export[] {
+  return outputs.flatMap(({ exportName, value, name }) =>
+    exportName === undefined
+      ? []
+      : [{ name: exportName, value, stackId: stack.id, stackName: stack.name, output: name }],
+  )
 }

@@ -1,8 +1,8 @@
 import { posix } from 'node:path'
-import type { Source } from '../model/source.ts'
+import { isUrl, type Source } from '../model/source.ts'
 import type { Lookup, StackContext } from '../model/stack-context.ts'
 import type { Definition } from '../model/state.ts'
-import { Unknown } from '../model/value.ts'
+import { Unknown, type Value } from '../model/value.ts'
 import type { Facts } from '../resource/facts.ts'
 import { Evaluator, type ResourceReader } from '../template/evaluate.ts'
 import { buildGraph, type Graph } from '../template/graph.ts'
@@ -26,10 +26,6 @@ export interface Goal {
   readonly template: Template
   readonly inputs: Inputs
   readonly graph: Graph
-}
-
-export function isUrl(location: string): boolean {
-  return /^[a-z][a-z\d+.-]+:\/\//i.test(location)
 }
 
 export function evaluatorOf(goal: Pick<Goal, 'template' | 'inputs'>, readResource: ResourceReader): Evaluator {
@@ -66,4 +62,12 @@ export function goalOf(definition: Definition, stack: StackContext, world: Pick<
 
 export function typesOf(goal: Goal): Set<string> {
   return new Set(Array.from(goal.graph.values(), ({ resource }) => resource.type))
+}
+
+/** Lets nested stacks import from their siblings before those exports are published. */
+export function withExports(world: World, exports: ReadonlyMap<string, Value>): Pick<World, 'lookup' | 'read'> {
+  return {
+    read: (source) => world.read(source),
+    lookup: (kind, key) => (kind === 'export' ? exports.get(key) : undefined) ?? world.lookup(kind, key),
+  }
 }

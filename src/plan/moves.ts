@@ -20,7 +20,7 @@ export function movesWithin(
   prefix: string,
   moves: Moves | undefined,
   instances: Iterable<Instance>,
-  wanted: ReadonlyMap<string, unknown>,
+  wanted?: ReadonlyMap<string, unknown>,
 ): Map<string, string> {
   const here = new Map<string, string>()
   if (!moves) return here
@@ -31,7 +31,7 @@ export function movesWithin(
     if (fromPrefix !== toPrefix) throw refuse('a resource moves only within its own stack')
     if (fromPrefix !== prefix || (!existing.has(from) && existing.has(to))) continue
     if (!existing.has(from)) throw refuse(`the stack has no resource ${from}.${didYouMean(from, existing)}`)
-    if (!wanted.has(to)) throw refuse(`the template has no resource ${to}.${didYouMean(to, wanted.keys())}`)
+    if (wanted && !wanted.has(to)) throw refuse(`the template has no resource ${to}.${didYouMean(to, wanted.keys())}`)
     if ((existing.has(to) && own(moves, toPath) === undefined) || [...here.values()].includes(to))
       throw refuse(`${to} is taken`)
     here.set(from, to)

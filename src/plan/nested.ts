@@ -30,7 +30,11 @@ export function childDefinition(
       parameters: completeParameters(world.read(source), parameters),
       given: Object.keys(parameters),
       tags: { ...tags, ...child.tags },
-      settings,
+      settings: {
+        notificationTopics: child.notificationTopics ?? settings.notificationTopics,
+        roleArn: settings.roleArn,
+        capabilities: settings.capabilities,
+      },
     }
   } catch (error) {
     throw error instanceof InputError && !error.at ? locator.error(resource.at, error.reason, error.official) : error

@@ -68,6 +68,8 @@ export interface Plan {
   /** A removal and an addition that look like one resource under a new name. */
   readonly renames: readonly { readonly from: string; readonly to: string }[]
   readonly unchanged: number
+  /** All of it in one line. */
+  readonly verdict: string
   /** What limits the answer. */
   readonly notes: readonly string[]
 }

@@ -12,7 +12,7 @@ import { desiredOf, outputsOf } from './desired.ts'
 import { DIALECTS, type DialectRules } from './dialects.ts'
 import type { DisposalContext } from './disposal.ts'
 import { attributeOf, foresee, noSuchAttribute, type Prospect } from './forecast.ts'
-import { evaluatorOf, type Goal, goalOf, symbolically, typesOf, type World } from './goal.ts'
+import { evaluatorOf, type Goal, goalOf, symbolically, typesOf, type World, withExports } from './goal.ts'
 import { type Candidate, likelyRenames, type Moves, movesWithin, pathOf } from './moves.ts'
 import { childDefinition, contextOf, holderOf, outputValues } from './nested.ts'
 import type { Change, Obstacle } from './plan.ts'
@@ -247,6 +247,7 @@ class StackPlanner {
     const child = planDefinition(definition, context, this.#settings, {
       state: childState,
       prefix: path,
+      stackPolicy: childState?.stackPolicy,
       behindParameter,
     })
     if (!child) return { opaque: true }
@@ -325,7 +326,6 @@ export function planDefinition(
   subject: Omit<PlanSubject, 'goal'>,
 ): StackPlan | undefined {
   const { world, exports } = settings
-  const lookup: Lookup = (kind, key) => (kind === 'export' ? exports.get(key) : undefined) ?? world.lookup(kind, key)
-  const goal = goalOf(definition, context, { read: (source) => world.read(source), lookup })
+  const goal = goalOf(definition, context, withExports(world, exports))
   return world.hasTypes(typesOf(goal)) ? new StackPlanner(settings, { ...subject, goal }).plan() : undefined
 }

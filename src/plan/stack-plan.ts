@@ -4,6 +4,7 @@ import type { Vertex } from '../template/graph.ts'
 import { compare } from './compare.ts'
 import type { Prospect } from './forecast.ts'
 import type { Goal } from './goal.ts'
+import { isSameDefinition } from './nested.ts'
 import type { Change, Obstacle } from './plan.ts'
 
 // The planner's whole answer, secrets and unknowns included. Plans and change sets are views of it.
@@ -59,4 +60,12 @@ export function hasChanges(plan: StackPlan): boolean {
 
 export function plansIn(plan: StackPlan): StackPlan[] {
   return [plan, ...[...plan.resources.values()].flatMap(({ child }) => (child ? plansIn(child) : []))]
+}
+
+/** Whether the stack already has this very definition, so that there is not even anything to record. */
+export function isSettled(detail: StackPlan): boolean {
+  return plansIn(detail).every(
+    (plan) =>
+      !hasChanges(plan) && isSameDefinition(plan.state?.versions.get(plan.state.stack.version), plan.goal.definition),
+  )
 }

@@ -82,6 +82,8 @@ export interface Attribute {
 export interface Nesting {
   /** `undefined` while its template is not known. It throws InputError for a template that does not exist. */
   child(props: Props, context: { readonly parent: Source; readonly lookup: Lookup }): Child | undefined
+  /** The longest that the child's creation may take. */
+  timeoutMs?(props: Props): number | undefined
   /** The resource's attributes, from the child's outputs. */
   attributes(outputs: Props): Props
 }
@@ -90,6 +92,7 @@ export interface Child {
   readonly source: Source
   readonly parameters: Props
   readonly tags?: Tags
+  readonly notificationTopics?: readonly string[]
 }
 
 /** All that the planner knows of a resource type. Pure data and pure functions. */
@@ -106,7 +109,7 @@ export interface Facts {
   /** The name that the user fixed, if any. Two resources of a type cannot share one. */
   name?(props: Props): Value | undefined
   /** Deleting it destroys data that the template cannot bring back. */
-  readonly stateful?: boolean
+  readonly stateful?: boolean | ((props: Props) => boolean)
   /** It honours the `Snapshot` policy. */
   readonly snapshots?: boolean
   defaultDeletionPolicy?(props: Props): RemovalPolicy

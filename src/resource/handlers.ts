@@ -122,6 +122,8 @@ export interface Handlers<P = JsonMap> {
   release?(call: ExistingCall<P> & { readonly successor: P }): Eventually<Progress>
   /** Takes back what `release` freed. */
   restore?(call: ExistingCall<P>): Eventually<Progress>
+  /** `resume` and `memory` hold secrets even when the properties do not. */
+  readonly secretMemory?: boolean
   /** The longest that one call may take, waits included. The default is an hour. */
   readonly timeoutSeconds?: number
 }
@@ -152,4 +154,9 @@ export class ResourceError extends Error {
     this.retry = options.retry ?? false
     this.untouched = options.untouched ?? false
   }
+}
+
+/** Goes by shape, since a plugin may import its own copy of this class. */
+export function isResourceError(error: unknown): error is ResourceError {
+  return error instanceof Error && 'retry' in error && 'untouched' in error
 }

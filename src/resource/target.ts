@@ -1,5 +1,7 @@
 import type { Binding, LookupKind, StackContext } from '../model/stack-context.ts'
+import type { StackEvent } from '../model/state.ts'
 import type { Json, JsonMap } from '../model/value.ts'
+import type { Facts } from './facts.ts'
 import type { ResourceType } from './handlers.ts'
 
 /** Durable storage, encrypted, for a target that has no service behind it. */
@@ -25,6 +27,10 @@ export interface Target {
   type(name: string): Promise<ResourceType | undefined>
   /** `undefined` when there is no such thing. Exports and stack outputs are asked of it only when no stack here has them. */
   lookup?(kind: LookupKind, key: string, stack: StackContext): Promise<Json | undefined>
+  /** Why the operation must roll back, if one of these alarms is firing or missing. */
+  firingAlarm?(alarms: readonly string[], stack: StackContext): Promise<string | undefined>
+  /** Sends an event to the stack's notification topics. */
+  notify?(event: StackEvent, stack: StackContext): Promise<void>
 }
 
 /** What a target says of its own handler for one type. The parity page is made from these. */
@@ -33,6 +39,8 @@ export interface Support {
   /** The top-level properties that the handler implements. */
   readonly properties: readonly string[]
   readonly testedAgainst: string
+  /** Of a type that is not AWS's. */
+  readonly facts?: Facts
   /** Where it differs from the original, each a sentence. */
   readonly notes?: readonly string[]
 }

@@ -81,6 +81,7 @@ export async function writeBatch(tx: Database, codec: Codec, rootId: string, bat
     const rows = chunk.map((event) => ({
       stack_id: event.stackId,
       root_id: rootId,
+      logical_id: event.logicalId ?? null,
       operation_id: event.operationId ?? null,
       client_token: event.path === '' ? (event.clientToken ?? null) : null,
       data: JSON.stringify(event),

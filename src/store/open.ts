@@ -1,25 +1,10 @@
-import { closeSync, existsSync, linkSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs'
 import { join } from 'node:path'
 import { AnnealError, codeOf, messageOf, Refusal } from '../model/errors.ts'
+import { privateFile } from '../model/private-file.ts'
 import { Keyring, newKey } from './keyring.ts'
 import { openSqlite } from './sqlite.ts'
 import { Store } from './store.ts'
-
-/** Reads a private file, making it first if need be. Processes that race here all get the same text. */
-export function privateFile(path: string, make: () => string): string {
-  if (!existsSync(path)) {
-    const draft = `${path}.${process.pid}`
-    writeFileSync(draft, `${make()}\n`, { mode: 0o600, flush: true })
-    try {
-      linkSync(draft, path)
-    } catch (error) {
-      if (codeOf(error) !== 'EEXIST') throw error
-    } finally {
-      rmSync(draft)
-    }
-  }
-  return readFileSync(path, 'utf8').trim()
-}
 
 /** Says what to do about a failure of the database or its folder. */
 export function stateFault(error: unknown, location: string): Error {

@@ -27,6 +27,7 @@ export interface Tables {
     seq: Generated<number>
     stack_id: string
     root_id: string
+    logical_id: string | null
     operation_id: string | null
     client_token: string | null
     data: string
@@ -97,11 +98,14 @@ async function createTables(db: Database, { serial }: ColumnTypes): Promise<void
     seq: 'serial',
     stack_id: 'text',
     root_id: 'text',
+    logical_id: 'text?',
     operation_id: 'text?',
     client_token: 'text?',
     data: 'text',
   })
   await index('events', 'root_id', 'seq').execute()
+  await index('events', 'stack_id', 'seq').execute()
+  await index('events', 'stack_id', 'logical_id', 'seq').where('logical_id', 'is', null).execute()
   await index('events', 'client_token').where('client_token', 'is not', null).execute()
   await table('messages', [], { seq: 'serial', root_id: 'text', operation_id: 'text', ...packed })
   await index('messages', 'root_id').execute()

@@ -16,8 +16,10 @@ export interface StackQuery {
 }
 
 export interface EventQuery {
-  /** Leave out the events of the other stacks in the same tree. */
-  readonly stackId?: string
+  /** Of a root stack: with the events of the stacks nested in it. */
+  readonly nested?: boolean
+  /** Leave out the events of its resources. */
+  readonly ownOnly?: boolean
   readonly operationId?: string
   /** A `seq`: only later events or, when `newestFirst`, earlier ones. */
   readonly after?: number
@@ -71,6 +73,16 @@ export class Stacks {
     return (await (limit === undefined ? query : query.limit(limit)).execute()).map((row) => this.#unpack(row, open))
   }
 
+  async nestedIds(rootId: string): Promise<string[]> {
+    const rows = await this.#db
+      .selectFrom('stacks')
+      .select('id')
+      .where('root_id', '=', rootId)
+      .where('id', '!=', rootId)
+      .execute()
+    return rows.map(({ id }) => id)
+  }
+
   /** The root stacks, of every tenant, whose operation has not ended. */
   async unfinished(): Promise<StoredStack[]> {
     const rows = await this.#select().where('status', 'like', '%IN_PROGRESS').whereRef('root_id', '=', 'id').execute()
@@ -100,20 +112,16 @@ export class Stacks {
 
   /** A root stack with all that is nested in it, secrets open. */
   async tree(rootId: string): Promise<StackState | undefined> {
-    const rows = await this.#db
-      .selectFrom('stacks')
-      .select(['data', 'secrets'])
-      .where('root_id', '=', rootId)
-      .where('status', '!=', 'DELETE_COMPLETE')
-      .execute()
+    const rows = await this.#select().where('root_id', '=', rootId).where('status', '!=', 'DELETE_COMPLETE').execute()
     const states = new Map<string, StackState>()
-    for (const stack of rows.map((row) => this.#codec.unpack<Stack>(row))) {
+    for (const { protection, ...stack } of rows.map((row) => this.#unpack(row, true))) {
       const instances = await this.instances(stack.id, true)
       const versions = await this.versions(stack.id, [stack.version, stack.stableVersion ?? 0], true)
       states.set(stack.id, {
         stack,
         instances: new Map(instances.map((instance) => [instance.id, instance])),
         versions: new Map(versions.map((version) => [version.number, version])),
+        stackPolicy: protection.stackPolicy === undefined ? undefined : JSON.parse(protection.stackPolicy),
         children: new Map(),
       })
     }
@@ -127,15 +135,15 @@ export class Stacks {
   }
 
   async events(
-    rootId: string,
-    { stackId, operationId, after, newestFirst, limit }: EventQuery = {},
+    stackId: string,
+    { nested, ownOnly, operationId, after, newestFirst, limit }: EventQuery = {},
   ): Promise<StoredEvent[]> {
     let query = this.#db
       .selectFrom('events')
       .select(['seq', 'data'])
-      .where('root_id', '=', rootId)
+      .where(nested ? 'root_id' : 'stack_id', '=', stackId)
       .orderBy('seq', newestFirst ? 'desc' : 'asc')
-    if (stackId !== undefined) query = query.where('stack_id', '=', stackId)
+    if (ownOnly) query = query.where('logical_id', 'is', null)
     if (operationId !== undefined) query = query.where('operation_id', '=', operationId)
     if (after !== undefined) query = query.where('seq', newestFirst ? '<' : '>', after)
     return (await (limit === undefined ? query : query.limit(limit)).execute()).map(({ seq, data }) => ({

@@ -1,0 +1,134 @@
+import { InputError } from '../model/errors.ts'
+import type { Instance } from '../model/state.ts'
+import { desiredOf, outputsOf } from '../plan/desired.ts'
+import { DIALECTS } from '../plan/dialects.ts'
+import { readInstance } from '../plan/forecast.ts'
+import { evaluatorOf, type Goal, goalOf, typesOf, withExports } from '../plan/goal.ts'
+import { NameIndex, stepFor } from '../plan/step.ts'
+import type { Evaluator } from '../template/evaluate.ts'
+import type { Vertex } from '../template/graph.ts'
+import { convergeChild } from './child.ts'
+import { type Ledger, newInstance } from './ledger.ts'
+import { retire } from './retire.ts'
+import type { Run } from './run.ts'
+import { checkPolicy, Stepper } from './steps.ts'
+import { walk } from './walk.ts'
+
+class Convergence {
+  readonly #run: Run
+  readonly #ledger: Ledger
+  readonly #goal: Goal
+  readonly #evaluator: Evaluator
+  readonly #names: NameIndex
+  readonly #failedBefore: ReadonlySet<string | undefined>
+
+  constructor(run: Run, ledger: Ledger, goal: Goal) {
+    this.#run = run
+    this.#ledger = ledger
+    this.#goal = goal
+    this.#evaluator = evaluatorOf(goal, (logicalId, attribute) => readInstance(this.#current(logicalId), attribute))
+    this.#names = new NameIndex(ledger.all, (type) => run.world.type(type))
+    this.#failedBefore = new Set(ledger.stack.failures.map(({ logicalId }) => logicalId))
+  }
+
+  async reach(): Promise<boolean> {
+    const [run, ledger] = [this.#run, this.#ledger]
+    const { graph, document } = this.#goal
+    if (this.#failedBefore.has(undefined) || !this.#mayRemove()) return false
+    const needs = new Map(Array.from(graph, ([logicalId, vertex]) => [logicalId, vertex.needs]))
+    if (!(await walk(needs, (logicalId) => this.#visit(graph.get(logicalId) as Vertex)))) return false
+    const outputs = await run.world.settle(() => outputsOf(this.#evaluator))
+    if (!retire(run, ledger, graph)) return false
+    ledger.update({ outputs, description: document.description })
+    return true
+  }
+
+  #current(logicalId: string): Instance {
+    const instance = this.#ledger.current(logicalId)
+    if (!instance) throw new Error(`${logicalId} does not exist`)
+    return instance
+  }
+
+  /** Removals come last, but a policy that forbids one stops the update before anything is touched. */
+  #mayRemove(): boolean {
+    for (const instance of this.#ledger.all) {
+      if (!instance.current || this.#goal.graph.has(instance.logicalId)) continue
+      try {
+        checkPolicy(this.#run, this.#ledger, 'Update:Delete', instance)
+      } catch (error) {
+        return this.#fail(instance, error)
+      }
+    }
+    return true
+  }
+
+  async #visit({ resource, needs }: Vertex): Promise<boolean> {
+    const [run, ledger] = [this.#run, this.#ledger]
+    const { logicalId } = resource
+    for (const { id } of run.recoveries.size > 0 ? ledger.instancesOf(logicalId) : []) await run.recoveries.get(id)
+    const hasFailed =
+      run.recoveries.size > 0
+        ? ledger.stack.failures.some((failure) => failure.logicalId === logicalId)
+        : this.#failedBefore.has(logicalId)
+    if (run.stopping.aborted || hasFailed) return false
+    try {
+      if (run.rollingBack && run.operation.options.skip?.includes(ledger.pathOf(logicalId)))
+        return this.#skip(logicalId)
+      const type = run.typeOf(resource.type)
+      const { desired, obstacles } = await run.world.settle(() =>
+        desiredOf(this.#evaluator, resource, type, this.#goal.definition.tags),
+      )
+      const uses = needs.flatMap((need) => ledger.current(need)?.id ?? [])
+      if (!('create' in type))
+        return await convergeChild(
+          run,
+          ledger,
+          { goal: this.#goal, resource, type, desired, obstacles, uses },
+          converge,
+        )
+      const context = { logicalId, rules: DIALECTS[ledger.stack.dialect], names: this.#names, stackId: ledger.stack.id }
+      return await new Stepper(run, ledger, type, desired, uses, context).take(
+        stepFor(ledger.instancesOf(logicalId), type, desired),
+        obstacles,
+      )
+    } catch (error) {
+      return this.#fail(ledger.current(logicalId) ?? newInstance(logicalId, resource.type, true), error)
+    }
+  }
+
+  /** Its attempts stay on record, so the next update sees that it is not as the template says. */
+  #skip(logicalId: string): true {
+    const instance = this.#ledger.current(logicalId)
+    if (instance && instance.status !== 'UPDATE_COMPLETE')
+      this.#ledger.mark(instance, 'UPDATE_COMPLETE', undefined, { reason: 'Resource skipped during UpdateRollback' })
+    return true
+  }
+
+  #fail(instance: Instance, error: unknown): false {
+    const reason = reasonOf(this.#run, error)
+    const verb = instance.applied ? 'UPDATE' : 'CREATE'
+    this.#ledger.mark(instance, `${verb}_FAILED`, undefined, { reason })
+    return this.#run.fail(this.#ledger, { logicalId: instance.logicalId, verb, reason })
+  }
+}
+
+function reasonOf(run: Run, error: unknown): string {
+  return run.reasonFor((error instanceof InputError && error.official) || error)
+}
+
+/** The one walk, forward and back: creates and updates towards the stack's version, and deletes nothing. */
+export async function converge(run: Run, ledger: Ledger): Promise<boolean> {
+  const { version, stack } = ledger
+  if (!version || (stack.rolledBack && stack.stableVersion === undefined)) return retire(run, ledger, new Map())
+  try {
+    const goal = await run.world.settle(() =>
+      goalOf(version, run.contextOf(ledger), withExports(run.world, run.exports)),
+    )
+    const [macro] = goal.template.macros
+    if (macro) throw goal.template.locator.error(macro.at, `the transform ${macro.name} is not supported`)
+    await run.world.loadTypes(typesOf(goal))
+    return await new Convergence(run, ledger, goal).reach()
+  } catch (error) {
+    return run.fail(ledger, { verb: stack.verb, reason: reasonOf(run, error) })
+  }
+}

@@ -1,0 +1,57 @@
+import type { StackEvent } from '../model/state.ts'
+import { Batch } from '../store/batch.ts'
+import { LEASE_MS, type Lease } from '../store/leases.ts'
+import type { Store } from '../store/store.ts'
+
+/** Gathers the writes of one turn of the event loop into one transaction, and commits the transactions in order. */
+export class Journal {
+  readonly #store: Store
+  readonly #lease: Lease
+  readonly #onDurable: (events: readonly StackEvent[]) => void
+  readonly #onFailure: (error: unknown) => void
+  #open: Batch | undefined
+  #last: Promise<void> = Promise.resolve()
+  #fencedAt = Date.now()
+
+  constructor(
+    store: Store,
+    lease: Lease,
+    onDurable: (events: readonly StackEvent[]) => void,
+    onFailure: (error: unknown) => void,
+  ) {
+    this.#store = store
+    this.#lease = lease
+    this.#onDurable = onDurable
+    this.#onFailure = onFailure
+  }
+
+  /** What is added to this without an `await` in between is committed together. */
+  get batch(): Batch {
+    if (this.#open) return this.#open
+    const batch = new Batch()
+    this.#open = batch
+    // After a failed commit every later one fails too, so that the journal never has a gap.
+    this.#last = this.#last.then(async () => {
+      await new Promise(setImmediate)
+      this.#open = undefined
+      const startedAt = Date.now()
+      await this.#store.commit(this.#lease, batch)
+      this.#fencedAt = startedAt
+      this.#onDurable(batch.events)
+    })
+    this.#last.catch(this.#onFailure)
+    return batch
+  }
+
+  /** Resolves once everything written so far is on disk. */
+  durable(): Promise<void> {
+    return this.#last
+  }
+
+  /** Makes sure that the lease is still held, by an empty commit if the last one is not recent. */
+  async held(): Promise<void> {
+    if (Date.now() - this.#fencedAt < LEASE_MS / 4) return
+    void this.batch
+    await this.#last
+  }
+}

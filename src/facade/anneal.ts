@@ -1,0 +1,170 @@
+import { homedir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { DEFAULT_RETRY, type RetryPolicy } from '../engine/drive.ts'
+import { InputError } from '../model/errors.ts'
+import type { Signal, StackEvent } from '../model/state.ts'
+import type { JsonMap } from '../model/value.ts'
+import type { Plan } from '../plan/plan.ts'
+import { isSettled } from '../plan/stack-plan.ts'
+import { Registry } from '../providers/registry.ts'
+import type { ResourceType } from '../resource/handlers.ts'
+import { openFolder } from '../store/open.ts'
+import type { Store } from '../store/store.ts'
+import { type ApplyOptions, apply, checkApplicable, type RunOptions } from './apply.ts'
+import * as read from './describe.ts'
+import * as operate from './operate.ts'
+import type { StackOperation } from './operation.ts'
+import { type Proposal, propose, type StackRequest } from './propose.ts'
+import type { Workspace } from './workspace.ts'
+
+export interface AnnealOptions {
+  /** A folder. The default is ANNEAL_STATE, or else the user's state folder. */
+  readonly state?: string
+  /** 32 bytes in base64. The default is ANNEAL_KEY, or else a key file in the state folder. */
+  readonly key?: string
+  /** Your own resource types. */
+  readonly plugins?: readonly ResourceType[]
+  /** A folder confines the `Local::` types to it, and false refuses them. */
+  readonly local?: string | false
+  /** How a failure that may pass is retried. */
+  readonly retry?: Partial<RetryPolicy>
+}
+
+export function stateFolder(state?: string): string {
+  const { ANNEAL_STATE, XDG_STATE_HOME } = process.env
+  const location = state || ANNEAL_STATE || join(XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'anneal')
+  if (/^[a-z]+:\/\//i.test(location)) throw new InputError('the state must be a folder, not a URL')
+  return resolve(location)
+}
+
+export function workspaceOn(
+  store: Store,
+  folder: string,
+  { plugins = [], retry, ...options }: AnnealOptions,
+): Workspace {
+  const local = options.local && resolve(options.local)
+  const registry = new Registry({ records: store.records('sandbox'), folder }, { plugins, local })
+  return {
+    store,
+    location: folder,
+    registry,
+    retry: { ...DEFAULT_RETRY, ...retry },
+    running: new Set(),
+    tenant: '',
+    access: {},
+    directory: local || process.cwd(),
+  }
+}
+
+export async function openWorkspace(options: AnnealOptions): Promise<Workspace> {
+  const folder = stateFolder(options.state)
+  return workspaceOn(await openFolder(folder, options.key ?? process.env.ANNEAL_KEY), folder, options)
+}
+
+/** Suspends what is still running, so that it can be resumed, and closes the state. */
+export async function closeWorkspace({ running, store }: Workspace): Promise<void> {
+  for (const operation of running) operation.suspend()
+  await Promise.allSettled(Array.from(running, ({ ended }) => ended))
+  await store.close()
+}
+
+/** Plans, changes and reads the stacks of one state. */
+export class Anneal {
+  readonly #workspace: Workspace
+  readonly #proposals = new WeakMap<Plan, Proposal>()
+
+  /** @internal */
+  constructor(workspace: Workspace) {
+    this.#workspace = workspace
+  }
+
+  static async open(options: AnnealOptions = {}): Promise<Anneal> {
+    return new Anneal(await openWorkspace(options))
+  }
+
+  /** What creating or updating a stack would do. It changes nothing. */
+  async plan(request: StackRequest): Promise<Plan> {
+    const proposal = await propose(this.#workspace, request)
+    const [fault] = proposal.lateFaults
+    if (fault) throw fault
+    this.#proposals.set(proposal.plan, proposal)
+    return proposal.plan
+  }
+
+  /** Throws the refusal that `apply` would. False when there is nothing to do. */
+  check(plan: Plan, options: ApplyOptions = {}): boolean {
+    const proposal = this.#proposalOf(plan)
+    checkApplicable(proposal, options)
+    return plan.action === 'create' || !isSettled(proposal.detail)
+  }
+
+  /** Carries out a plan, and never anything worse. It is refused if the stack has changed since. */
+  async apply(plan: Plan, options: ApplyOptions = {}): Promise<StackOperation> {
+    return apply(this.#workspace, this.#proposalOf(plan), options)
+  }
+
+  /** Finishes an interrupted operation, if there is one, then plans and applies. */
+  async deploy(request: StackRequest & ApplyOptions): Promise<StackOperation> {
+    await (await this.resume(request.stack, { signal: request.signal }))?.result
+    return this.apply(await this.plan(request), request)
+  }
+
+  /** Goes on with an operation whose process has died. `undefined` when there is none. */
+  resume(stack: string, options?: RunOptions): Promise<StackOperation | undefined> {
+    return operate.resume(this.#workspace, stack, options)
+  }
+
+  /** Has a running create or update roll back, whichever process runs it. */
+  cancel(stack: string): Promise<void> {
+    return operate.cancel(this.#workspace, stack)
+  }
+
+  /** Goes back after a failure that did not roll back, or goes on with a rollback that failed. */
+  rollback(stack: string, options?: operate.RollbackOptions): Promise<StackOperation> {
+    return operate.rollback(this.#workspace, stack, options)
+  }
+
+  planDelete(stack: string, options?: operate.DeleteOptions): Promise<Plan> {
+    return operate.planDelete(this.#workspace, stack, options)
+  }
+
+  delete(stack: string, options?: operate.DeleteOptions): Promise<StackOperation> {
+    return operate.deleteStack(this.#workspace, stack, options)
+  }
+
+  /** Sends a signal to a resource that waits for one. */
+  signal(stack: string, logicalId: string, signal: Signal): Promise<void> {
+    return operate.signal(this.#workspace, stack, logicalId, signal)
+  }
+
+  list(): Promise<read.StackSummary[]> {
+    return read.list(this.#workspace)
+  }
+
+  status(stack: string): Promise<read.StackDescription> {
+    return read.describe(this.#workspace, stack)
+  }
+
+  outputs(stack: string): Promise<JsonMap> {
+    return read.outputs(this.#workspace, stack)
+  }
+
+  events(stack: string, options?: read.EventOptions): AsyncIterable<StackEvent> {
+    return read.events(this.#workspace, stack, options)
+  }
+
+  history(stack: string): Promise<read.HistoryEntry[]> {
+    return read.history(this.#workspace, stack)
+  }
+
+  /** An operation that is still running is suspended, and can be resumed later. */
+  close(): Promise<void> {
+    return closeWorkspace(this.#workspace)
+  }
+
+  #proposalOf(plan: Plan): Proposal {
+    const proposal = this.#proposals.get(plan)
+    if (!proposal) throw new InputError('only a plan that this instance made with plan() can be applied')
+    return proposal
+  }
+}

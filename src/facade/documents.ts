@@ -1,0 +1,17 @@
+import type { Source } from '../model/source.ts'
+import { readTemplate } from '../template/read.ts'
+import type { Document } from '../template/template.ts'
+
+/** A reader that parses each template once. It lives as long as one plan and its operation. */
+export function documentReader(): (source: Source) => Document {
+  const documents: Document[] = []
+  return (source) => {
+    const isSame = ({ source: other }: Document) =>
+      other.text === source.text &&
+      other.file === source.file &&
+      JSON.stringify(other.environment) === JSON.stringify(source.environment)
+    const document = documents.find(isSame) ?? readTemplate(source)
+    if (!documents.includes(document)) documents.push(document)
+    return document
+  }
+}

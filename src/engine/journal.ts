@@ -27,7 +27,10 @@ export class Journal {
 
   /** What is added to this without an `await` in between is committed together. */
   get batch(): Batch {
-    if (this.#open) return this.#open
+    return this.#open ?? this.#begin()
+  }
+
+  #begin(): Batch {
     const batch = new Batch()
     this.#open = batch
     // After a failed commit every later one fails too, so that the journal never has a gap.
@@ -51,7 +54,7 @@ export class Journal {
   /** Makes sure that the lease is still held, by an empty commit if the last one is not recent. */
   async held(): Promise<void> {
     if (Date.now() - this.#fencedAt < LEASE_MS / 4) return
-    void this.batch
+    if (!this.#open) this.#begin()
     await this.#last
   }
 }

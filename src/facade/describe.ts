@@ -5,7 +5,7 @@ import { pathOf } from '../plan/moves.ts'
 import { outputValues } from '../plan/nested.ts'
 import { byLogicalId } from '../plan/removals.ts'
 import type { StoredEvent } from '../store/stacks.ts'
-import { findStack, type Workspace } from './workspace.ts'
+import { findStack, notesOn, type Workspace } from './workspace.ts'
 
 // What can be read of a stack. None of it holds a secret.
 
@@ -36,6 +36,7 @@ export interface StackDescription extends StackSummary {
   readonly outputs: JsonMap
   readonly tags: Tags
   readonly resources: readonly ResourceSummary[]
+  readonly notes: readonly string[]
 }
 
 export interface HistoryEntry {
@@ -108,6 +109,7 @@ export async function describe(workspace: Workspace, name: string): Promise<Stac
     parameters: masked(version?.parameters ?? {}),
     outputs: masked(outputValues(stack.outputs)),
     tags: version?.tags ?? {},
+    notes: notesOn(stack.binding.target),
     resources: await resourcesOf(workspace, stack.id, '', new Set(await store.stacks.nestedIds(stack.rootId))),
   }
 }

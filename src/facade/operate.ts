@@ -16,8 +16,7 @@ import { finishPlan } from '../plan/view.ts'
 import { newOperation, type RunOptions } from './apply.ts'
 import { type Loaded, loadFree, loadIdle } from './load.ts'
 import { type StackOperation, track } from './operation.ts'
-import { SANDBOX_NOTE } from './propose.ts'
-import { accessFor, checkBinding, findStack, servicesFor, type Workspace } from './workspace.ts'
+import { accessFor, checkBinding, findStack, notesOn, servicesFor, type Workspace } from './workspace.ts'
 
 async function start(
   workspace: Workspace,
@@ -180,7 +179,7 @@ export async function planDelete(
     outputs: [],
     renames: [],
     unchanged: 0,
-    notes: target === 'sandbox' ? [SANDBOX_NOTE] : [],
+    notes: notesOn(target),
   })
 }
 

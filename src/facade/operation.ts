@@ -3,7 +3,7 @@ import type { Stack, StackEvent, StackStatus } from '../model/state.ts'
 import { type Json, masked } from '../model/value.ts'
 import { outputValues } from '../plan/nested.ts'
 import { stateFault } from '../store/open.ts'
-import type { Workspace } from './workspace.ts'
+import { notesOn, type Workspace } from './workspace.ts'
 
 export interface OperationResult {
   readonly stack: string
@@ -15,6 +15,7 @@ export interface OperationResult {
   readonly outputs: { readonly [name: string]: Json | undefined }
   /** Resources that could not be deleted in cleanup. They have left the stack, and still exist. */
   readonly abandoned: readonly { readonly logicalId: string; readonly reason: string }[]
+  readonly notes: readonly string[]
 }
 
 /** An operation that has been durably begun. Iterate over it for its events, from the first. */
@@ -39,6 +40,7 @@ function resultOf(stack: Stack, succeeded: boolean, failures: Stack['failures'] 
     reason: succeeded ? undefined : (stack.firstFailure ?? stack.reason),
     outputs: masked(outputValues(stack.outputs)),
     abandoned,
+    notes: notesOn(stack.binding.target),
   }
 }
 

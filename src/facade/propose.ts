@@ -30,7 +30,7 @@ import { chooseTarget } from './choose-target.ts'
 import { documentReader } from './documents.ts'
 import { loadTemplate, type TemplateInput } from './files.ts'
 import { loadIdle } from './load.ts'
-import { accessFor, checkBinding, servicesFor, type Workspace } from './workspace.ts'
+import { accessFor, checkBinding, notesOn, servicesFor, type Workspace } from './workspace.ts'
 
 export interface StackRequest {
   readonly stack: string
@@ -77,8 +77,6 @@ const ADVICE: Partial<Record<StackStatus, string>> = {
   DELETE_FAILED: 'Delete it again first.',
   DELETE_COMPLETE: 'Create a new one by its name.',
 }
-
-export const SANDBOX_NOTE = 'This is the sandbox: nothing real is made or changed.'
 
 function givenParameters(request: StackRequest, document: Document, previous: Version | undefined): Props {
   const isKept = (name: string) =>
@@ -248,7 +246,7 @@ export async function propose(workspace: Workspace, request: StackRequest, answe
     action,
     ...viewOf(detail),
     blockers: obstacles,
-    notes: target === 'sandbox' ? [SANDBOX_NOTE] : [],
+    notes: notesOn(target),
   })
   return {
     plan,

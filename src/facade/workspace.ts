@@ -101,3 +101,8 @@ export async function servicesFor(
     notify: target.notify?.bind(target),
   }
 }
+
+/** What every output about a stack has to say of its target. */
+export function notesOn(target: string): string[] {
+  return target === 'sandbox' ? ['This is the sandbox: nothing real is made or changed.'] : []
+}

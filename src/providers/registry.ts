@@ -17,6 +17,7 @@ export async function factsOf(name: string, plugins: readonly ResourceType[] = [
   if (known) return known
   if (name.startsWith('Local::'))
     return (await import('./local/target.ts')).localTypes('').find(({ type }) => type === name)
+  if (isCustom(name)) return (await import('./aws/custom/facts.ts')).customFacts(name)
   return (await import('../catalog/index.ts')).awsFacts(name)
 }
 
@@ -71,6 +72,8 @@ export class Registry {
     switch (name) {
       case 'local':
         return (await import('./local/target.ts')).localTarget(this.#services, local || undefined)
+      case 'aws':
+        return (await import('./aws/target.ts')).awsTarget()
       case 'sandbox':
         return (await import('./sandbox/target.ts')).sandboxTarget(this.#services, (type) => factsOf(type, plugins))
       default:

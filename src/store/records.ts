@@ -65,10 +65,9 @@ export class RecordSpace<T extends object | Json = Json> {
   }
 
   delete(key: string): Promise<void> {
-    return this.#write(
-      async (tx) =>
-        void (await tx.deleteFrom('records').where('space', '=', this.#space).where('key', '=', key).execute()),
-    )
+    return this.#write(async (tx) => {
+      await tx.deleteFrom('records').where('space', '=', this.#space).where('key', '=', key).execute()
+    })
   }
 
   #insert(tx: Database, key: string, value: T) {

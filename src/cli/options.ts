@@ -1,0 +1,14 @@
+/** The options that several commands take, as commander parses them. */
+export interface Shared {
+  readonly format?: string
+  readonly yes?: boolean
+  readonly plugin?: readonly string[]
+}
+
+export interface TemplateOptions extends Shared {
+  readonly parameter?: readonly string[]
+  readonly parameters?: readonly string[]
+  readonly tag?: readonly string[]
+  readonly target?: 'local' | 'aws' | 'openstack' | 'sandbox'
+  readonly move?: readonly string[]
+}

@@ -1,0 +1,97 @@
+import { Command, InvalidArgumentError, Option } from 'commander'
+import manifest from '../../package.json' with { type: 'json' }
+
+// Only what --help needs is loaded here; each command imports its own code when it runs.
+
+type Action = (...args: never[]) => Promise<void>
+
+function lazy<Module, Name extends keyof Module>(load: () => Promise<Module & Record<Name, Action>>, name: Name) {
+  return async (...args: unknown[]) => (await load())[name](...(args as never[]))
+}
+
+const repeated = (value: string, earlier: readonly string[] = []) => [...earlier, value]
+
+function wholeNumber(value: string): number {
+  if (!/^\d+$/.test(value)) throw new InvalidArgumentError('It must be a whole number.')
+  return Number(value)
+}
+
+const THRESHOLDS = ['interruption', 'replacement', 'data-loss']
+
+function thresholds(value: string, earlier: readonly string[] = []): string[] {
+  if (!value.split(',').every((word) => THRESHOLDS.includes(word)))
+    throw new InvalidArgumentError(`Allowed choices are ${THRESHOLDS.join(', ')}.`)
+  return [...earlier, ...value.split(',')]
+}
+
+export const program = new Command('anneal')
+  .description('Update running stacks from a template, knowing beforehand what restarts and what is replaced.')
+  .version(manifest.version)
+  .exitOverride()
+  .showHelpAfterError('(add --help for usage)')
+
+/** Every command takes the shared options, so that a script can pass them throughout. */
+function command(group: string, usage: string, description: string, formats = ['text', 'json']): Command {
+  return program
+    .command(usage)
+    .helpGroup(group)
+    .description(description)
+    .addOption(new Option('--format <format>', 'how to print the result').choices(formats).default('text'))
+    .option('--plugin <module>', 'load your own resource types (repeatable)', repeated)
+    .addOption(new Option('-y, --yes', 'do not ask').hideHelp(!/^(deploy|delete|import|drift)/.test(usage)))
+}
+
+function withTemplate(made: Command): Command {
+  return made
+    .option('-p, --parameter <Key=Value>', 'a parameter (repeatable)', repeated)
+    .option('--parameters <file>', "parameters as a map, or in the AWS CLI's list form (repeatable)", repeated)
+    .option('--tag <Key=Value>', 'the stack\'s tags (repeatable); --tag "" removes them all', repeated)
+    .addOption(
+      new Option('--target <target>', 'where a new stack lives; by default its types decide').choices([
+        'local',
+        'aws',
+        'openstack',
+        'sandbox',
+      ]),
+    )
+    .option('--move <OLD=NEW>', 'keep a resource whose logical id has changed (repeatable)', repeated)
+}
+
+const [CHANGE, OPERATE, READ] = ['Change a stack:', 'Operate:', 'Read:']
+const operate = () => import('./commands/operate.ts')
+const read = () => import('./commands/read.ts')
+
+withTemplate(command(CHANGE, 'plan <template>', 'say what an update would do, and change nothing'))
+  .option('--stack <name>', 'compare with this stack')
+  .option('--fail-on <what>', `exit with 3 on ${THRESHOLDS.join(', ')}`, thresholds)
+  .action(lazy(() => import('./commands/plan.ts'), 'plan'))
+
+withTemplate(command(CHANGE, 'deploy <stack> <template>', 'show the plan, ask, then create or update'))
+  .option('--allow-data-loss <id>', "let the update destroy this resource's data (repeatable)", repeated)
+  .option('--no-rollback', 'on a failure, stop where it is')
+  .option('--max-interruptions <n>', 'how many resources may be down at once', wholeNumber)
+  .option('--timeout <minutes>', 'fail if creating and updating take longer', wholeNumber)
+  .action(lazy(() => import('./commands/deploy.ts'), 'deploy'))
+
+command(CHANGE, 'delete <stack>', 'delete a stack and its resources')
+  .option('--retain <id>', 'leave this resource in place (repeatable)', repeated)
+  .action(lazy(operate, 'remove'))
+
+command(OPERATE, 'cancel <stack>', 'roll back a create or an update that is under way').action(lazy(operate, 'cancel'))
+command(OPERATE, 'rollback <stack>', 'go back after a failure, or go on with a rollback that failed')
+  .option('--skip <id>', 'leave this resource as it is (repeatable)', repeated)
+  .action(lazy(operate, 'rollback'))
+command(OPERATE, 'resume <stack>', 'finish an operation whose process died').action(lazy(operate, 'resume'))
+command(OPERATE, 'signal <stack> <id>', 'signal a resource that waits for it')
+  .option('--id <text>', 'who is signalling; each sender counts once')
+  .option('--data <text>', 'text for the resource')
+  .option('--failure', 'report a failure')
+  .action(lazy(operate, 'signal'))
+
+command(READ, 'list', 'list the stacks').action(lazy(read, 'list'))
+command(READ, 'status <stack>', "show a stack's resources, parameters and outputs").action(lazy(read, 'status'))
+command(READ, 'events <stack>', "show a stack's events, oldest first")
+  .option('-f, --follow', 'go on until its operation ends')
+  .action(lazy(read, 'events'))
+command(READ, 'outputs <stack>', "show a stack's outputs").action(lazy(read, 'outputs'))
+command(READ, 'history <stack>', "show a stack's operations").action(lazy(read, 'history'))

@@ -36,18 +36,26 @@ export function scratchFolder(): string {
   return folder
 }
 
-const REPORT_MEMORY = 'data:text/javascript,process.on("exit",()=>process.getBuiltinModule("fs").writeSync(3,String(process.resourceUsage().maxRSS)))'
+const REPORT_MEMORY =
+  'data:text/javascript,process.on("exit",()=>process.getBuiltinModule("fs").writeSync(3,String(process.resourceUsage().maxRSS)))'
 
 /** Runs Node as a whole process. With `memory`, a hook reports its peak resident size. */
-export function timeNode(args: readonly string[], options: { cwd?: string; env?: NodeJS.ProcessEnv; memory?: boolean } = {}): { ms: number; megabytes: number; stdout: string } {
+export function timeNode(
+  args: readonly string[],
+  options: { cwd?: string; env?: NodeJS.ProcessEnv; memory?: boolean } = {},
+): { ms: number; megabytes: number; stdout: string } {
   const start = performance.now()
-  const { status, output } = spawnSync(process.execPath, [...(options.memory ? ['--import', REPORT_MEMORY] : []), ...args], {
-    cwd: options.cwd,
-    env: { ...process.env, ...options.env },
-    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
-    encoding: 'utf8',
-    maxBuffer: 1 << 30,
-  })
+  const { status, output } = spawnSync(
+    process.execPath,
+    [...(options.memory ? ['--import', REPORT_MEMORY] : []), ...args],
+    {
+      cwd: options.cwd,
+      env: { ...process.env, ...options.env },
+      stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+      encoding: 'utf8',
+      maxBuffer: 1 << 30,
+    },
+  )
   const elapsed = performance.now() - start
   if (status !== 0) throw new Error(`node ${args.join(' ')} exited with ${status}: ${output[2]?.slice(-2000)}`)
   return { ms: elapsed, megabytes: Number(output[3]) / 1024, stdout: output[1] ?? '' }

@@ -5,7 +5,9 @@ import type { Benchmark } from './harness.ts'
 // `npm run bench -- engine startup` runs only those.
 
 const SUFFIX = '.bench.ts'
-const all = readdirSync(import.meta.dirname).flatMap((file) => (file.endsWith(SUFFIX) ? file.slice(0, -SUFFIX.length) : []))
+const all = readdirSync(import.meta.dirname).flatMap((file) =>
+  file.endsWith(SUFFIX) ? file.slice(0, -SUFFIX.length) : [],
+)
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : all
 
 console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}`)

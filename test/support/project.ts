@@ -1,6 +1,15 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
@@ -52,7 +61,10 @@ export function project(extraEnv = {}) {
     },
     write(name, content) {
       mkdirSync(dirname(path(name)), { recursive: true })
-      writeFileSync(path(name), typeof content === 'string' || content instanceof Uint8Array ? content : JSON.stringify(content, null, 2))
+      writeFileSync(
+        path(name),
+        typeof content === 'string' || content instanceof Uint8Array ? content : JSON.stringify(content, null, 2),
+      )
       return path(name)
     },
     read: (name) => (existsSync(path(name)) ? readFileSync(path(name), 'utf8') : undefined),

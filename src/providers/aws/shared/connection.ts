@@ -32,9 +32,12 @@ export interface ClientConfig {
   readonly requestHandler: typeof requestHandler
 }
 
+// Behind one endpoint, every service shares a pool, and Node keeps only 256 idle sockets by default.
+const KEEP_ALIVE = { keepAlive: true, maxFreeSockets: 1024 }
+
 const requestHandler = {
-  httpAgent: new HttpAgent({ keepAlive: true }),
-  httpsAgent: new HttpsAgent({ keepAlive: true }),
+  httpAgent: new HttpAgent(KEEP_ALIVE),
+  httpsAgent: new HttpsAgent(KEEP_ALIVE),
   connectionTimeout: 10_000,
   socketTimeout: 60_000,
 }

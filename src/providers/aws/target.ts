@@ -13,7 +13,9 @@ const CUSTOM_MARGIN_SECONDS = 120
 function customType(name: string): ResourceType | undefined {
   const facts = customFacts(name)
   const handlers = routed(async () => (await import('./custom/handlers.ts')).customHandlers)
-  return facts && { ...facts, ...handlers, timeoutSeconds: LONGEST_TIMEOUT_SECONDS + CUSTOM_MARGIN_SECONDS }
+  const timeoutSeconds = LONGEST_TIMEOUT_SECONDS + CUSTOM_MARGIN_SECONDS
+  // A checkpoint holds the response, which may be NoEcho.
+  return facts && { ...facts, ...handlers, timeoutSeconds, secretMemory: true }
 }
 
 function catalogType(name: string): ResourceType | undefined {

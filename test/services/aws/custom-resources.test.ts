@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest'
 import { ACCOUNT, REGION } from '../../aws/environment.ts'
 import { aQueue } from './fixtures.ts'
 import { answer, inject, log, made, outside, resource, stack } from './lab.ts'
+import { newStack } from './stacks.ts'
 
 const sqs = outside(SQSClient)
 
@@ -124,4 +125,34 @@ describe('a custom resource', () => {
     await answer({ action: 'Publish' }, '', 500)
     expect((await serve(thing.create({ ServiceToken, ServiceTimeout: 4 }))).outcome.physicalId).toBe('thing')
   })
+})
+
+test('in a stack, a new id replaces the resource, and a failed Update is sent again the other way round', async () => {
+  const [{ ServiceToken, receive }, inStack] = [await topicProvider(), await newStack()]
+  async function deploy(Size, ...responses) {
+    const deploying = inStack.deploy({
+      Resources: { Thing: { Type: 'Custom::Thing', Properties: { ServiceToken, Size } } },
+    })
+    const seen = []
+    for (const fields of responses) {
+      const request = await receive()
+      seen.push([
+        request.RequestType,
+        request.PhysicalResourceId,
+        request.OldResourceProperties?.Size,
+        request.ResourceProperties.Size,
+      ])
+      await respond(request, fields)
+    }
+    return [(await deploying).status, ...seen]
+  }
+  const [a, b] = [{ PhysicalResourceId: 'a' }, { PhysicalResourceId: 'b' }]
+  expect(await deploy(1, a)).toEqual(['CREATE_COMPLETE', ['Create', undefined, undefined, '1']])
+  expect(await deploy(2, b, a)).toEqual(['UPDATE_COMPLETE', ['Update', 'a', '1', '2'], ['Delete', 'a', undefined, '1']])
+  expect(await deploy(3, { ...b, Status: 'FAILED' }, b)).toEqual([
+    'UPDATE_ROLLBACK_COMPLETE',
+    ['Update', 'b', '2', '3'],
+    ['Update', 'b', '3', '2'],
+  ])
+  expect(await inStack.ids()).toEqual({ Thing: 'b' })
 })

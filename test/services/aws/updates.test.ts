@@ -8,7 +8,7 @@ import {
   ScanCommand,
 } from '@aws-sdk/client-dynamodb'
 import { ListResourceRecordSetsCommand, Route53Client } from '@aws-sdk/client-route-53'
-import { HeadBucketCommand, S3Client } from '@aws-sdk/client-s3'
+import { HeadBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3'
 import {
   ListQueuesCommand,
   ListQueueTagsCommand,
@@ -19,8 +19,8 @@ import {
 import { GetParameterCommand, PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm'
 import { describe, expect, test } from 'vitest'
 import { unique } from '../../aws/environment.ts'
-import { keyed } from './fixtures.ts'
-import { answer, callsOf, outside } from './lab.ts'
+import { aBucket, keyed } from './fixtures.ts'
+import { answer, callsOf, endpoint, outside } from './lab.ts'
 import { failing, newStack, of, parameter } from './stacks.ts'
 
 // Each of these has gone wrong in a comparable tool. They check the resources, and not only what the stack says.
@@ -30,8 +30,12 @@ const ITEM = { id: { S: 'kept' } }
 
 const valueOf = async (Name) => (await ssm.send(new GetParameterCommand({ Name }))).Parameter.Value
 const itemsOf = async (TableName) => (await dynamodb.send(new ScanCommand({ TableName }))).Items
-const queuesOf = async (stack) =>
-  (await sqs.send(new ListQueuesCommand({ QueueNamePrefix: stack.name }))).QueueUrls ?? []
+
+/** The emulator writes the address that it was asked at into a queue's URL. */
+async function queuesOf(stack) {
+  const { QueueUrls = [] } = await sqs.send(new ListQueuesCommand({ QueueNamePrefix: stack.name }))
+  return QueueUrls.map((url) => endpoint + new URL(url).pathname)
+}
 
 async function tablesOf(stack) {
   const { TableNames } = await dynamodb.send(new ListTablesCommand({ Limit: 1000 }))
@@ -190,19 +194,41 @@ describe('rollback', () => {
     ])
   })
 
-  test('a stack whose create failed takes no update', async () => {
+  test('a stack whose create failed holds nothing, and can only be created afresh', async () => {
     const stack = await newStack()
     expect((await stack.deploy({ Resources: { Queue: of('SQS::Queue'), Bad: failing('Queue') } })).status).toBe(
       'ROLLBACK_COMPLETE',
     )
-    await expect(stack.deploy({ Resources: { Queue: of('SQS::Queue') } })).rejects.toMatchObject({
-      code: 'wrong-status',
-    })
+    expect((await stack.plan({ Resources: { Queue: of('SQS::Queue') } })).action).toBe('create')
     expect(await queuesOf(stack)).toEqual([])
   })
 })
 
 describe('values from elsewhere', () => {
+  test("a nested stack is not planned as changed when its sibling's output stays the same", async () => {
+    const [stack, { ref: Bucket }] = [await newStack(), await aBucket()]
+    async function nested(template, Parameters) {
+      const Key = unique()
+      await outside(S3Client).send(new PutObjectCommand({ Bucket, Key, Body: JSON.stringify(template) }))
+      return of('CloudFormation::Stack', { TemplateURL: `https://${Bucket}.s3.amazonaws.com/${Key}`, Parameters })
+    }
+    const source = (DisplayName) =>
+      nested({ Resources: { Topic: of('SNS::Topic', { DisplayName }) }, Outputs: { Arn: { Value: { Ref: 'Topic' } } } })
+    const QueueName = { 'Fn::Select': [5, { 'Fn::Split': [':', { Ref: 'Arn' }] }] }
+    const B = await nested(
+      { Parameters: { Arn: { Type: 'String' } }, Resources: { Queue: of('SQS::Queue', { QueueName }) } },
+      { Arn: { 'Fn::GetAtt': ['A', 'Outputs.Arn'] } },
+    )
+    await stack.deploy({ Resources: { A: await source('one'), B } })
+    const next = { Resources: { A: await source('two'), B } }
+    const changed = (await stack.plan(next)).changes.map(({ logicalId }) => logicalId)
+    expect(changed).toContain('A/Topic')
+    expect(changed.filter((id) => id.startsWith('B'))).toEqual([])
+    const calls = await callsOf(() => stack.deploy(next))
+    expect(calls.filter((call) => /^(sqs|sns):/.test(call))).toEqual(['sns:SetTopicAttributes'])
+    expect(await queuesOf(stack)).toEqual([(await stack.ids())['B/Queue']])
+  })
+
   test('a new export alone is an update, and can be imported', async () => {
     const [producer, Name] = [await newStack(), unique()]
     const Resources = { Queue: of('SQS::Queue') }

@@ -136,8 +136,8 @@ describe('what an update leaves alone, and what it takes away', () => {
     const before = await stack.ids()
     await stack.deploy(template('no'), { allowDataLoss: ['Optional', 'Removed'] })
     expect(await stack.ids()).toEqual({ Stays: before.Stays })
-    expect((await queuesOf(stack)).sort()).toEqual(
-      DeletionPolicy === 'Retain' ? Object.values(before).sort() : [before.Stays],
+    expect(new Set(await queuesOf(stack))).toEqual(
+      new Set(DeletionPolicy === 'Retain' ? Object.values(before) : [before.Stays]),
     )
   })
 

@@ -15,7 +15,7 @@ export interface Kind {
   readonly direct: DirectHandler | undefined
 }
 
-export function valueAt(model: Json | undefined, path: string): Json | undefined {
+function valueAt(model: Json | undefined, path: string): Json | undefined {
   return path.split('.').reduce((value, key) => (isMap(value) ? own(value, key) : undefined), model)
 }
 

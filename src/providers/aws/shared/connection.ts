@@ -10,7 +10,7 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true'
 /** A presigned URL dies with the session that signed it, so a session is used only while most of its hour is left. */
 const RENEW_BEFORE_MS = 50 * 60_000
 
-export interface Credentials {
+interface Credentials {
   readonly accessKeyId: string
   readonly secretAccessKey: string
   readonly sessionToken?: string

@@ -13,7 +13,7 @@ interface Client {
   send(command: never, options: never): unknown
 }
 
-export function roleOf(access: JsonMap): string | undefined {
+function roleOf(access: JsonMap): string | undefined {
   return typeof access.roleArn === 'string' ? access.roleArn : undefined
 }
 

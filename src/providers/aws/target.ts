@@ -40,6 +40,7 @@ export function awsTarget(): Target {
   return {
     bind: async (access) => (await import('./bind.ts')).bind(access),
     lookup: async (kind, key, stack) => (await import('./lookups/index.ts')).lookup(kind, key, stack),
+    firingAlarm: async (alarms, stack) => (await import('./alarms.ts')).firingAlarm(alarms, stack),
     async type(name) {
       if (!types.has(name)) types.set(name, customType(name) ?? catalogType(name))
       return types.get(name)

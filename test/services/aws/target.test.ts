@@ -5,7 +5,6 @@ import { GetObjectCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3
 import { GetQueueUrlCommand, ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs'
 import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm'
 import { describe, expect, test } from 'vitest'
-import { firingAlarm } from '../../../src/providers/aws/alarms.ts'
 import { uploadAsset } from '../../../src/providers/aws/assets.ts'
 import { publishEvent } from '../../../src/providers/aws/notifications.ts'
 import { ACCOUNT, REGION, unique } from '../../aws/environment.ts'
@@ -158,10 +157,10 @@ test('an event reaches the subscribers of a notification topic', async () => {
 
 test('an alarm that fires or is missing is a reason to roll back', async () => {
   const { ref, Arn } = await made('AWS::CloudWatch::Alarm', CASES['AWS::CloudWatch::Alarm'].base())
-  expect(await firingAlarm([Arn], stack)).toBeUndefined()
-  expect(await firingAlarm([Arn, `${Arn}-gone`], stack)).toContain('does not exist')
+  expect(await target.firingAlarm([Arn], stack)).toBeUndefined()
+  expect(await target.firingAlarm([Arn, `${Arn}-gone`], stack)).toContain('does not exist')
   await outside(CloudWatchClient).send(
     new SetAlarmStateCommand({ AlarmName: ref, StateValue: 'ALARM', StateReason: 'errors' }),
   )
-  expect(await firingAlarm([Arn], stack)).toContain('ALARM state: errors')
+  expect(await target.firingAlarm([Arn], stack)).toContain('ALARM state: errors')
 })

@@ -18,7 +18,7 @@ const proxy = spawn(
   process.execPath,
   [script, '--port', '0', '--target-port', `${motoPort}`, '--delay-ms', '0', '--log-bodies'],
   {
-    stdio: ['ignore', 'pipe', 'inherit'],
+    stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
   },
 )
 afterAll(() => proxy.kill())

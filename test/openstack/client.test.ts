@@ -70,7 +70,7 @@ test.for([
 ])("%s's %i is explained and judged", ([service, status, body, reason, retry]) => {
   const text = typeof body === 'string' ? body : JSON.stringify(body)
   expect(new Fault(service, { status, headers: {}, text }, true)).toMatchObject({
-    message: `${service} answered ${status}: ${reason}`,
+    message: [service, ' answered ', status, ': ', reason].map(String).join(''),
     retry,
   })
 })

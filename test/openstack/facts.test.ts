@@ -8,10 +8,10 @@ import { TYPES } from '../../src/providers/openstack/types.ts'
 import { conform } from '../../src/resource/conform.ts'
 
 const target = openstackTarget()
-const SERVER = ['OS::Nova::Server', { flavor: 'small', image: 'a', networks: [{ port: 'p' }] }]
-const VOLUME = ['OS::Cinder::Volume', { size: 2 }]
-const INSTANCE = ['AWS::EC2::Instance', { ImageId: 'a', InstanceType: 'small' }]
-const GROUP = ['AWS::EC2::SecurityGroup', { GroupDescription: 'Web' }]
+const SERVER = { name: 'OS::Nova::Server', props: { flavor: 'small', image: 'a', networks: [{ port: 'p' }] } }
+const VOLUME = { name: 'OS::Cinder::Volume', props: { size: 2 } }
+const INSTANCE = { name: 'AWS::EC2::Instance', props: { ImageId: 'a', InstanceType: 'small' } }
+const GROUP = { name: 'AWS::EC2::SecurityGroup', props: { GroupDescription: 'Web' } }
 
 test.for([
   [SERVER, { name: 'web', metadata: { a: 1 } }, 'no-interruption'],
@@ -35,15 +35,15 @@ test.for([
   [INSTANCE, { Tags: [{ Key: 'a', Value: 'b' }] }, 'no-interruption'],
   [INSTANCE, { InstanceType: 'medium' }, 'some-interruption'],
   [INSTANCE, { ImageId: 'b' }, 'replacement'],
-  [['AWS::EC2::Volume', { Size: 2 }], { Size: 1 }, 'not-supported'],
-])('change %#', async ([[name, props], edit, effect]) => {
+  [{ name: 'AWS::EC2::Volume', props: { Size: 2 } }, { Size: 1 }, 'not-supported'],
+])('change %#', async ([{ name, props }, edit, effect]) => {
   const type = await target.type(name)
   const decision = decide(type, conform(type, props).props, conform(type, { ...props, ...edit }).props)
   expect(decision.effect + (decision.certain ? '' : '?')).toBe(effect)
 })
 
 test("an instance's new user data is declared to lose its disk", async () => {
-  const decision = decide(await target.type(INSTANCE[0]), INSTANCE[1], { ...INSTANCE[1], UserData: 'eA==' })
+  const decision = decide(await target.type(INSTANCE.name), INSTANCE.props, { ...INSTANCE.props, UserData: 'eA==' })
   expect(decision.differences).toMatchObject([{ effect: 'some-interruption', losesData: true }])
 })
 
@@ -53,18 +53,22 @@ test.for([
   [SERVER, { security_groups: ['web'] }, /cannot be given with a port/],
   [SERVER, { image: undefined }, /Give image/],
   [VOLUME, { size: undefined }, /size is required/],
-  [['OS::Neutron::Subnet', { network: 'n' }], { cidr: '10.0.0.0/33' }, /must be a CIDR block/],
-  [['OS::Neutron::SecurityGroup', {}], { rules: [{ remote_group_id: 'g' }] }, /remote_mode/],
-  [['OS::Swift::Container', {}], { name: 'a/b' }, /no slash/],
-  [['OS::Swift::Container', {}], { name: '..' }, /no slash/],
-  [['OS::Swift::Container', {}], { 'X-Container-Meta': { a: 'b\r\nX-Container-Read: .r:*' } }, /control characters/],
+  [{ name: 'OS::Neutron::Subnet', props: { network: 'n' } }, { cidr: '10.0.0.0/33' }, /must be a CIDR block/],
+  [{ name: 'OS::Neutron::SecurityGroup', props: {} }, { rules: [{ remote_group_id: 'g' }] }, /remote_mode/],
+  [{ name: 'OS::Swift::Container', props: {} }, { name: 'a/b' }, /no slash/],
+  [{ name: 'OS::Swift::Container', props: {} }, { name: '..' }, /no slash/],
+  [
+    { name: 'OS::Swift::Container', props: {} },
+    { 'X-Container-Meta': { a: 'b\r\nX-Container-Read: .r:*' } },
+    /control characters/,
+  ],
   [INSTANCE, { IamInstanceProfile: 'p' }, /IamInstanceProfile cannot be honoured/],
   [INSTANCE, { SourceDestCheck: 'false' }, /can only be true/],
   [INSTANCE, { Tags: [{ Key: 'anneal:instance', Value: 'x' }] }, /must not start/],
-  [['AWS::EC2::Volume', { Size: 1 }], { Encrypted: true }, /Encrypted cannot be honoured/],
+  [{ name: 'AWS::EC2::Volume', props: { Size: 1 } }, { Encrypted: true }, /Encrypted cannot be honoured/],
   [GROUP, { SecurityGroupIngress: [{ IpProtocol: 'tcp', SourcePrefixListId: 'pl-1' }] }, /SourcePrefixListId/],
   [GROUP, { SecurityGroupIngress: [{ IpProtocol: 'tcp' }] }, /needs a CIDR block or a security group/],
-])('refusal %#', async ([[name, props], edit, message]) => {
+])('refusal %#', async ([{ name, props }, edit, message]) => {
   const type = await target.type(name)
   expect(conform(type, props).problems.filter((problem) => message.test(problem.message))).toEqual([])
   expect(

@@ -30,7 +30,7 @@ export async function signIn(user) {
   const { catalog, project, user: who } = (await reply.json()).token
   const service =
     (type, prefix = '') =>
-    async (path, method = 'GET', body = undefined, headers = {}) => {
+    async (path, method = 'GET', body, headers = {}) => {
       const answer = await fetch(catalog.find((entry) => entry.type === type).endpoints[0].url + prefix + path, {
         method,
         headers: {

@@ -12,7 +12,9 @@ test.concurrent('a repeated create finds its own network among others of the sam
   const { id } = second
   await second.createAgain()
   expect(second.id).toBe(id)
-  expect((await neutron(`/networks?name=${name}`)).map((network) => network.id).sort()).toEqual([first.id, id].sort())
+  const named = (await neutron(`/networks?name=${name}`)).map((network) => network.id)
+  expect(named).toHaveLength(2)
+  expect(named).toEqual(expect.arrayContaining([first.id, id]))
 })
 
 test.concurrent.for(['OS::Swift::Container', 'OS::Nova::KeyPair'])(

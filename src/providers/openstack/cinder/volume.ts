@@ -79,7 +79,13 @@ function usersMetadata(volume: Volume) {
 function attributesOf(volume: Volume): JsonMap {
   const { size, availability_zone, volume_type, snapshot_id, source_volid, created_at, bootable, status } = volume
   return {
-    ...{ availability_zone, volume_type, snapshot_id, source_volid, created_at, bootable, status },
+    availability_zone,
+    volume_type,
+    snapshot_id,
+    source_volid,
+    created_at,
+    bootable,
+    status,
     size: String(size),
     display_name: volume.name,
     display_description: volume.description,

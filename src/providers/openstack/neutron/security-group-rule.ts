@@ -19,7 +19,8 @@ const attributes = { show: {} }
 
 type RuleProps = PropsOf<typeof properties>
 
-async function body(cloud: Cloud, { security_group, remote_group, description: _, ...fields }: RuleProps) {
+async function body(cloud: Cloud, props: RuleProps) {
+  const { security_group, remote_group, description: _description, ...fields } = props
   return {
     ...fields,
     security_group_id: await idOf(cloud, securityGroups, security_group),

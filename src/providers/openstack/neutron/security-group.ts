@@ -83,7 +83,7 @@ export const handlers = neutronHandlers<GroupProps, SecurityGroup>({
     return missing.length + stale.length > 0 ? cloud.get(securityGroups, group.id) : group
   },
 
-  async observe(cloud, { props: { rules: given = [] } }, group) {
+  async observe(cloud, { props: { rules: given } }, group) {
     const held = new Set(group.security_group_rules.map(ruleKey))
     const keys = await Promise.all(given.map(async (one) => ruleKey(await fieldsOfRule(cloud, group.id, one))))
     const wanted = await rulesOf(cloud, group.id, given)

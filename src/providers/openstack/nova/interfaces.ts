@@ -123,7 +123,7 @@ export async function convergeInterfaces(
 
 /** The attached ports that the server's `security_groups` govern. */
 export async function governedPorts(cloud: Cloud, call: ServerCall, attached: readonly Port[]): Promise<Port[]> {
-  const { networks: nics = [] } = call.props
+  const { networks: nics } = call.props
   if (nics.length === 0) return [...attached]
   const ids = await matchPorts(
     cloud,

@@ -58,7 +58,7 @@ export function portsInOrder(
   attached: readonly Port[],
 ): Promise<(string | undefined)[]> {
   const own = attached.filter(({ description }) => description === markOf(call))
-  return matchPorts(cloud, call.props.networks ?? [], own, attached)
+  return matchPorts(cloud, call.props.networks, own, attached)
 }
 
 /** The server's properties in template form. User data cannot be read. */
@@ -69,7 +69,7 @@ export async function observe(
   attached: readonly Port[],
   order: readonly (string | undefined)[],
 ): Promise<JsonMap> {
-  const { flavor, networks: nics = [], security_groups: groups = [], ...props } = call.props
+  const { flavor, networks: nics, security_groups: groups, ...props } = call.props
   const [image, liveFlavor] = [imageOf(server), server.flavor.original_name]
   const sameFlavor =
     flavor === liveFlavor || (flavor && (await candidates(cloud, flavors, flavor))[0]?.name === liveFlavor)

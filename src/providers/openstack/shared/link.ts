@@ -25,7 +25,7 @@ export interface Link<P, L extends JsonMap> {
  */
 export function linkHandlers<P extends JsonMap, L extends JsonMap>(
   link: Link<P, L>,
-): Required<Omit<Handlers<P>, 'timeoutSeconds'>> {
+): Required<Pick<Handlers<P>, 'create' | 'read' | 'update' | 'delete' | 'find' | 'release' | 'restore'>> {
   const claimsOf = (call: Call<P>) => (call.memory ?? []) as readonly L[]
   const idOf = (call: Call<P>, ends: L) => link.id?.(ends) ?? call.instanceId
 

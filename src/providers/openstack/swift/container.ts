@@ -110,7 +110,7 @@ export const handlers = {
     const cloud = cloudOf(call)
     const live = await head(cloud, call.physicalId)
     if (!live) return undefined
-    const given = Object.entries(call.props['X-Container-Meta'] ?? {})
+    const given = Object.entries(call.props['X-Container-Meta'])
     const spellings = new Map(given.map(([key]) => [headerOf(key), key]))
     const meta = Object.entries(live)
       .filter(([header]) => header.startsWith(META) && header !== MARK)

@@ -72,7 +72,7 @@ test.for([
   const type = await target.type(name)
   expect(conform(type, props).problems.filter((problem) => message.test(problem.message))).toEqual([])
   expect(
-    conform(type, { ...props, ...edit })
+    conform(type, Object.assign({}, props, edit))
       .problems.map((problem) => problem.message)
       .join(' '),
   ).toMatch(message)

@@ -46,19 +46,27 @@ export interface Choice {
   readonly whenFalse: Value | undefined
 }
 
+/** The values of a mapping among which a key that is not known picks. */
+export interface Cases {
+  readonly key: string
+  readonly values: Props
+}
+
 /** A value that is not known yet. Two unknowns with the same `text` stand for the same value. */
 export class Unknown {
   readonly text: string
   /** Sure to differ from every earlier value, as the id of a resource that is yet to be made. */
   readonly fresh: boolean
   readonly choice: Choice | undefined
+  readonly cases: Cases | undefined
   /** Made from a secret, so `text` must not be shown. */
   readonly secret: boolean
 
-  constructor(text: string, traits: { fresh?: boolean; choice?: Choice; secret?: boolean } = {}) {
+  constructor(text: string, traits: { fresh?: boolean; choice?: Choice; cases?: Cases; secret?: boolean } = {}) {
     this.text = text
     this.fresh = traits.fresh ?? false
     this.choice = traits.choice
+    this.cases = traits.cases
     this.secret = traits.secret ?? false
   }
 

@@ -3,6 +3,7 @@ import {
   fingerprint,
   hasSecret,
   hasUnknown,
+  isMap,
   isScalar,
   type Json,
   masked,
@@ -34,6 +35,14 @@ const MISSING: Partial<Record<LookupKind, (key: string) => [reason: string, offi
   export: (name) => [`no stack exports ${name}`, `No export named ${name} found`],
   ssm: (name) => [`the SSM parameter ${name} does not exist`, `Parameters: [ssm:${name}] cannot be found.`],
   zones: (region) => [`the target has no availability zones for ${region}`],
+}
+
+/** The values `depth` levels down in a map of maps, each under the keys that lead to it. */
+function flattened(value: Argument, depth: number, keys: readonly string[] = []): [string, Value][] {
+  if (depth === 0) return value === undefined ? [] : [[keys.join(' / '), value]]
+  return Object.entries(isMap(value) ? value : {}).flatMap(([key, inner]) =>
+    flattened(inner, depth - 1, [...keys, key]),
+  )
 }
 
 /** The one evaluator: it serves validation, planning and execution, for both dialects. */
@@ -197,7 +206,10 @@ export class Evaluator {
     const found = find(this.template.mappings, 0)
     if (hasUnknown(keys)) {
       const open = keys.filter((key) => key instanceof Unknown)
-      return unknownResult('FindInMap', fallback ? [open, found, this.evaluate(fallback)] : [open, found])
+      if (fallback) return unknownResult('FindInMap', [open, found, this.evaluate(fallback)])
+      const { text, secret } = unknownResult('FindInMap', [open, found])
+      const cases = { key: open.join(' / '), values: Object.fromEntries(flattened(found, open.length)) }
+      return new Unknown(text, secret ? { secret } : { cases })
     }
     if (found !== undefined) return found
     if (fallback) return this.evaluate(fallback)

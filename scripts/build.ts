@@ -23,7 +23,7 @@ function licences({ inputs }: Metafile): string {
 
 if (existsSync('dist')) rmSync('dist', { recursive: true })
 const { metafile } = await build({
-  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts' },
+  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', offline: 'src/offline.ts' },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

@@ -94,7 +94,8 @@ function traitsOf(facts: Facts): string[] {
     !facts.updatable && 'It has no update of its own, so any change replaces it.',
     facts.deleteFirst && 'A replacement deletes the old one before it makes the new one.',
     facts.name && 'Two cannot share a name, so one that the template names cannot be replaced under that name.',
-    facts.stateful && 'It holds data, which deleting or replacing it destroys.',
+    facts.stateful &&
+      `${facts.stateful === true ? 'It holds' : 'Depending on its properties, it holds'} data, which deleting or replacing it destroys.`,
     facts.snapshots && 'It honours the Snapshot policy.',
     facts.taggable && "The stack's tags spread to it.",
     facts.policies?.length && `Its update and creation policies are ${facts.policies.join(', ')}.`,

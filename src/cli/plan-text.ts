@@ -1,9 +1,9 @@
 import type { Cause, Change, Plan } from '../plan/plan.ts'
 import { type Outcome, outcomeOf } from '../plan/view.ts'
-import { abridge, labelOf, lineDiff, OUTCOME_WORDS, remarksOn } from '../plan/wording.ts'
+import { abridge, detailsOf, labelOf, lineDiff, OUTCOME_WORDS, remarksOn, renameAdvice } from '../plan/wording.ts'
 import { oneLine, type Stream, type Style, safe } from './terminal.ts'
 
-const STYLES: Record<Outcome, Style> = {
+export const STYLES: Record<Outcome, Style> = {
   'not-supported': 'red',
   replacement: 'magenta',
   remove: 'red',
@@ -15,31 +15,23 @@ const STYLES: Record<Outcome, Style> = {
 
 const INDENT = '    '
 
-function causeLines(cause: Cause, change: Change, { paint, width }: Stream): string[] {
-  const { path, before, after, effect, because, condition, note } = cause
+function causeLines(cause: Cause, next: Cause | undefined, change: Change, { paint, width }: Stream): string[] {
+  const { path, before, after, effect } = cause
   const lines: string[] = []
   if (path) {
     const diff = lineDiff(before, after)
     const isMixed = change.causes.some((other) => other.effect !== change.effect)
     const tag = isMixed ? `  ${paint(STYLES[effect], `(${OUTCOME_WORDS[effect].label})`)}` : ''
-    const [old, next] = abridge(before, after, Math.max(40, Math.floor((width - path.length - 12) / 2)))
-    lines.push(`${oneLine(path)}:${diff ? '' : ` ${safe(old)} → ${paint('bold', safe(next))}`}${tag}`)
+    const [old, now] = abridge(before, after, Math.max(40, Math.floor((width - path.length - 12) / 2)))
+    lines.push(`${oneLine(path)}:${diff ? '' : ` ${safe(old)} → ${paint('bold', safe(now))}`}${tag}`)
     for (const line of diff ?? [])
       lines.push(
         `  ${paint(line.startsWith('-') ? 'red' : 'green', safe(line.length > 200 ? `${line.slice(0, 200)}…` : line))}`,
       )
   }
-  // That a resource was added to the template, or taken out of it, goes without saying.
-  const isPlain = !path && because.length === 1 && /^(added at|removed from) /.test(because[0] ?? '')
-  const details = [
-    because.length > 0 && !isPlain && `because ${because.join(' ← ')}`,
-    condition && `uncertain: ${condition}`,
-    note,
-  ]
-  return [
-    ...lines,
-    ...details.flatMap((detail) => (detail ? `${path ? '  ' : ''}${paint('dim', oneLine(detail))}` : [])),
-  ]
+  // Neighbours that have the same story tell it once.
+  const details = next && String(detailsOf(next)) === String(detailsOf(cause)) ? [] : detailsOf(cause)
+  return [...lines, ...details.map((detail) => `${path ? '  ' : ''}${paint('dim', oneLine(detail))}`)]
 }
 
 function changeLines(change: Change, stream: Stream, labelWidth: number): string[] {
@@ -53,7 +45,7 @@ function changeLines(change: Change, stream: Stream, labelWidth: number): string
   ]
   const body = [
     ...remarksOn(change).map(oneLine),
-    ...change.causes.flatMap((cause) => causeLines(cause, change, stream)),
+    ...change.causes.flatMap((cause, n) => causeLines(cause, change.causes[n + 1], change, stream)),
   ]
   return [head.join('  '), ...body.map((line) => INDENT + line)]
 }
@@ -78,9 +70,7 @@ export function planText(plan: Plan, stream: Stream): string[] {
       ({ name, before, after }) =>
         `${paint('dim', 'output')} ${oneLine(name)}: ${abridge(before, after, 50).map(safe).join(' → ')}`,
     ),
-    renames.map(({ from, to }) =>
-      oneLine(`${to} looks like ${from} under a new name. To keep the resource, add --move ${from}=${to}`),
-    ),
+    renames.map((rename) => oneLine(renameAdvice(rename))),
     [
       ...notes.map((note) => paint('dim', oneLine(note))),
       paint('bold', paint(isGrave ? 'red' : undefined, oneLine(verdict))),

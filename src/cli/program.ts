@@ -61,10 +61,23 @@ const [CHANGE, OPERATE, READ] = ['Change a stack:', 'Operate:', 'Read:']
 const operate = () => import('./commands/operate.ts')
 const read = () => import('./commands/read.ts')
 
-withTemplate(command(CHANGE, 'plan <template>', 'say what an update would do, and change nothing'))
-  .option('--stack <name>', 'compare with this stack')
+function withBaseline(made: Command): Command {
+  return withTemplate(made)
+    .option('--stack <name>', 'compare with this stack; with --from or --from-git, choose it from a cdk.out folder')
+    .addOption(new Option('--from <template>', 'compare with this template, offline').conflicts(['fromGit', 'target']))
+    .addOption(new Option('--from-git <ref>', 'compare with the same file at this commit, offline').conflicts('target'))
+}
+
+withBaseline(
+  command(CHANGE, 'plan <template>', 'say what an update would do, and change nothing', ['text', 'json', 'markdown']),
+)
   .option('--fail-on <what>', `exit with 3 on ${THRESHOLDS.join(', ')}`, thresholds)
   .action(lazy(() => import('./commands/plan.ts'), 'plan'))
+
+withBaseline(command(CHANGE, 'rehearse <template>', 'play an update, and its rollback, on a sandbox copy'))
+  .option('--fail <id>', 'make this resource fail')
+  .option('--max-interruptions <n>', 'how many resources may be down at once', wholeNumber)
+  .action(lazy(() => import('./commands/rehearse.ts'), 'rehearse'))
 
 withTemplate(command(CHANGE, 'deploy <stack> <template>', 'show the plan, ask, then create or update'))
   .option('--allow-data-loss <id>', "let the update destroy this resource's data (repeatable)", repeated)
@@ -95,3 +108,6 @@ command(READ, 'events <stack>', "show a stack's events, oldest first")
   .action(lazy(read, 'events'))
 command(READ, 'outputs <stack>', "show a stack's outputs").action(lazy(read, 'outputs'))
 command(READ, 'history <stack>', "show a stack's operations").action(lazy(read, 'history'))
+command(READ, 'explain <type> [property]', 'say what changing each property of a type does').action(
+  lazy(() => import('./commands/explain.ts'), 'explain'),
+)

@@ -1,4 +1,4 @@
-import { Anneal } from '../facade/anneal.ts'
+import type { Anneal } from '../facade/anneal.ts'
 import { readSource } from '../facade/files.ts'
 import type { StackRequest } from '../facade/propose.ts'
 import { InputError } from '../model/errors.ts'
@@ -12,7 +12,9 @@ export async function pluginsOf({ plugin = [] }: Shared): Promise<ResourceType[]
 }
 
 export async function withAnneal(options: Shared, work: (anneal: Anneal) => Promise<void>): Promise<void> {
-  const anneal = await Anneal.open({ plugins: await pluginsOf(options) })
+  // An offline plan shares this file, and must not load the store.
+  const facade = await import('../facade/anneal.ts')
+  const anneal = await facade.Anneal.open({ plugins: await pluginsOf(options) })
   try {
     await work(anneal)
   } finally {

@@ -15,6 +15,7 @@ import * as read from './describe.ts'
 import * as operate from './operate.ts'
 import type { StackOperation } from './operation.ts'
 import { type Proposal, propose, type StackRequest } from './propose.ts'
+import type { Rehearsal, RehearsalOptions } from './rehearse.ts'
 import type { Workspace } from './workspace.ts'
 
 export interface AnnealOptions {
@@ -91,6 +92,11 @@ export class Anneal {
     return proposal.plan
   }
 
+  /** Plays an update on a copy of the stack in a sandbox. Nothing real is called, and the state is only read. */
+  async rehearse(request: StackRequest & RehearsalOptions): Promise<Rehearsal> {
+    return (await import('./rehearse.ts')).rehearseStack(this.#workspace, request)
+  }
+
   /** Throws the refusal that `apply` would. False when there is nothing to do. */
   check(plan: Plan, options: ApplyOptions = {}): boolean {
     const proposal = this.#proposalOf(plan)
@@ -100,7 +106,9 @@ export class Anneal {
 
   /** Carries out a plan, and never anything worse. It is refused if the stack has changed since. */
   async apply(plan: Plan, options: ApplyOptions = {}): Promise<StackOperation> {
-    return apply(this.#workspace, this.#proposalOf(plan), options)
+    const proposal = this.#proposalOf(plan)
+    if (this.check(plan, options)) await proposal.upload()
+    return apply(this.#workspace, proposal, options)
   }
 
   /** Finishes an interrupted operation, if there is one, then plans and applies. */

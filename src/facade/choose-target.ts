@@ -1,21 +1,12 @@
 import { Outside, pendingAnswer } from '../engine/outside.ts'
 import { isUrl, type Source } from '../model/source.ts'
-import type { LookupKind, StackContext } from '../model/stack-context.ts'
+import type { LookupKind } from '../model/stack-context.ts'
 import type { Definition } from '../model/state.ts'
+import { NOWHERE } from '../plan/offline/imagine.ts'
 import { inertFacts, planDefinition } from '../plan/planner.ts'
 import { factsOf, type Registry, type TargetName } from '../providers/registry.ts'
 import type { Document } from '../template/template.ts'
 import { readDocument } from './workspace.ts'
-
-/** For planning with no stack: its pseudo parameters are unknown. */
-export const NOWHERE: StackContext = {
-  id: '',
-  name: '',
-  binding: { target: '', account: '', region: '', partition: '' },
-  directory: '',
-  notificationTopics: [],
-  access: {},
-}
 
 /** The target that a new stack's types ask for, those of its nested templates included. */
 export async function chooseTarget(

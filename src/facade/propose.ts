@@ -28,14 +28,15 @@ import { completeParameters } from '../template/parameters.ts'
 import type { Document } from '../template/template.ts'
 import { chooseTarget } from './choose-target.ts'
 import { documentReader } from './documents.ts'
-import { loadTemplate, type TemplateInput } from './files.ts'
+import { type LoadedTemplate, loadTemplate, type TemplateInput } from './files.ts'
 import { loadIdle } from './load.ts'
+import { LOCAL_KINDS, uploadsOf } from './uploads.ts'
 import { accessFor, checkBinding, notesOn, servicesFor, type Workspace } from './workspace.ts'
 
 export interface StackRequest {
   readonly stack: string
   /** Left out, the stack's present template. */
-  readonly template?: TemplateInput
+  readonly template?: TemplateInput | LoadedTemplate
   readonly parameters?: Readonly<Record<string, Json | typeof PREVIOUS>>
   /** A parameter that is left out keeps the value last given. With false it takes its default, as on AWS. */
   readonly keepParameters?: boolean
@@ -67,6 +68,8 @@ export interface Proposal {
   readonly moves: Moves | undefined
   readonly stackPolicy: JsonMap | undefined
   readonly access: JsonMap
+  /** Puts the local files that the plan rests on where the template now points. */
+  upload(): Promise<void>
 }
 
 const ADVICE: Partial<Record<StackStatus, string>> = {
@@ -124,7 +127,7 @@ function tolerant(world: World, missing: Set<string>): World {
 export async function propose(workspace: Workspace, request: StackRequest, answers?: Props): Promise<Proposal> {
   const { store, tenant, registry } = workspace
   const read = documentReader()
-  const loaded = request.template === undefined ? undefined : await loadTemplate(request.template)
+  const loaded = request.template === undefined ? undefined : await loadTemplate(request.template, request.stack)
   if (loaded) read(loaded.source)
 
   const stored = await store.stacks.find(tenant, request.stack)
@@ -151,13 +154,16 @@ export async function propose(workspace: Workspace, request: StackRequest, answe
     source,
     parameters: completeParameters(document, given),
     given: Object.keys(given),
-    tags: request.tags ?? previous?.tags ?? {},
+    tags: request.tags ?? loaded?.cdk?.tags ?? previous?.tags ?? {},
     settings,
   }
   const access = accessFor(workspace, settings)
   const folder = loaded?.folder
 
-  const target = stored?.binding.target ?? request.target ?? (await chooseTarget(registry, definition, folder, read))
+  const target =
+    stored?.binding.target ??
+    request.target ??
+    (loaded?.cdk ? 'aws' : await chooseTarget(registry, definition, folder, read))
   if (stored) await checkBinding(workspace, stored, access, request.target)
   const services = await servicesFor(workspace, target, read)
   if (settings.rollbackTriggers?.alarms.length && !services.firingAlarm && target !== 'sandbox')
@@ -175,14 +181,19 @@ export async function propose(workspace: Workspace, request: StackRequest, answe
     })
 
   const context = contextOf(state.stack, definition, access)
+  const uploads = await uploadsOf(loaded, await registry.target(target), context)
   // Without a new template there is no folder either, so the files that the old one named are used again.
   const documents = loaded
     ? {}
     : mapValues(previous?.answers ?? {}, (value: Value, key) =>
-        key.startsWith(answerKey('document', '')) ? value : undefined,
+        LOCAL_KINDS.some((kind) => key.startsWith(answerKey(kind, ''))) ? value : undefined,
       )
   const world = new Outside(
-    { read, type: (name) => services.type(name), lookup: (kind, key) => services.lookup(kind, key, context, folder) },
+    {
+      read,
+      type: (name) => services.type(name),
+      lookup: (kind, key) => uploads.lookup(kind, key) ?? services.lookup(kind, key, context, folder),
+    },
     { ...documents, ...answers },
   )
   await world.loadTypes([
@@ -262,5 +273,6 @@ export async function propose(workspace: Workspace, request: StackRequest, answe
     moves,
     stackPolicy,
     access,
+    upload: uploads.upload,
   }
 }

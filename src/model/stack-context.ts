@@ -33,10 +33,11 @@ export interface StackContext {
  * | `ssm`, `ssm-secure` | `NAME` or `NAME:VERSION` | the parameter's text |
  * | `secretsmanager` | `ID:SecretString:KEY:STAGE:VERSION`, as in a dynamic reference | the secret's text |
  * | `document` | an S3 URL, or a path beside the template | its text |
+ * | `zip`, `file` | a path beside the template | the `bucket` and `key` that it is uploaded to, zipped or as it is |
  * | `exists` | `PARAMETER_TYPE=VALUE` | false when the target has no such thing |
  */
 export type LookupKind =
-  'export' | 'stack-output' | 'zones' | 'ssm' | 'ssm-secure' | 'secretsmanager' | 'document' | 'exists'
+  'export' | 'stack-output' | 'zones' | 'ssm' | 'ssm-secure' | 'secretsmanager' | 'document' | 'zip' | 'file' | 'exists'
 
 /** Answers from what is already fetched: an Unknown until then, and `undefined` when there is no such thing. */
 export type Lookup = (kind: LookupKind, key: string) => Value | undefined

@@ -176,9 +176,14 @@ export class CauseFinder {
         return this.#behindCondition(reading.name, before)
       case 'mapping': {
         const entry = ({ template }: Evaluator) => template.mappings && expressionAt(template.mappings, reading.keys)
-        return isSameExpression(entry(before), entry(now))
+        // With a key that is not known, this is the whole table.
+        const table = entry(now)
+        return isSameExpression(entry(before), table)
           ? []
-          : [`mapping ${reading.keys.join('.')}`, this.edited(reading.at)]
+          : [
+              `mapping ${reading.keys.map((key) => (key.length > 60 ? '*' : key)).join('.')}`,
+              this.edited(table?.at ?? reading.at),
+            ]
       }
       case 'lookup':
         return differs(({ inputs }) => inputs.lookup(reading.source, reading.key))

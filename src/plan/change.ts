@@ -17,6 +17,8 @@ interface ChangeContext extends DisposalContext {
   readonly causes: CauseFinder
 }
 
+export const UNREAD_TEMPLATE = 'its template could not be read, so any resource inside it may change or go'
+
 export function keptAs(disposal: Disposal | undefined): Change['kept'] {
   return disposal === 'Retain' ? 'retained' : disposal === 'Snapshot' ? 'snapshot' : undefined
 }
@@ -26,7 +28,7 @@ export function constructPathOf({ metadata }: Desired): string | undefined {
   return typeof path === 'string' ? path : undefined
 }
 
-function doubtOf({ exists, resource: { condition } }: Vertex): string | undefined {
+export function doubtOf({ exists, resource: { condition } }: Vertex): string | undefined {
   if (!(exists instanceof Unknown)) return undefined
   return condition?.kind === 'condition'
     ? `only if ${condition.name} is true`
@@ -95,7 +97,7 @@ export function describeChange(
       path: '',
       effect: 'no-interruption',
       because: [],
-      condition: 'its template could not be read, so any resource inside it may change or go',
+      condition: UNREAD_TEMPLATE,
     })
   }
   const doubted = (cause: Cause): Cause => ({

@@ -1,4 +1,5 @@
 import {
+  type Cases,
   fingerprint,
   HOLE_END,
   HOLE_START,
@@ -59,9 +60,20 @@ function compareTexts(a: string, b: string): Likeness {
   return headsFit && tailsFit ? 'maybe' : 'different'
 }
 
+/** The keys for which a mapping gave a value that it no longer gives. A key that is new cannot have been in use. */
+export function changedCases(before: Cases, after: Cases): { changed: string[]; all: number } {
+  const keys = Object.keys(before.values)
+  const changed = keys.filter((key) => compare(own(before.values, key), own(after.values, key)) !== 'same')
+  return { changed, all: keys.length }
+}
+
 function compareUnknown(a: Value | undefined, b: Value | undefined, property: Property | undefined): Likeness {
   if (a instanceof Unknown && b instanceof Unknown) {
     if (a.text === b.text) return 'same'
+    if (a.cases && a.cases.key === b.cases?.key) {
+      const { changed, all } = changedCases(a.cases, b.cases)
+      return changed.length === 0 ? 'same' : changed.length === all ? 'different' : 'maybe'
+    }
     if (a.choice && a.choice.condition === b.choice?.condition) {
       const whenTrue = compare(a.choice.whenTrue, b.choice.whenTrue, property)
       return whenTrue === compare(a.choice.whenFalse, b.choice.whenFalse, property) ? whenTrue : 'maybe'

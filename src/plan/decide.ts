@@ -1,8 +1,8 @@
 import { Redactor } from '../model/redactor.ts'
-import { isList, isMap, own, type Props, Unknown, unseal, type Value } from '../model/value.ts'
+import { isList, isMap, mapValues, own, type Props, Unknown, unseal, type Value } from '../model/value.ts'
 import type { Path } from '../resource/conform.ts'
 import { type Effect, type Facts, gravity, type Property, type Rule, type Verdict } from '../resource/facts.ts'
-import { childOf, compare, itemsOf, keysOfBoth, unmatched } from './compare.ts'
+import { changedCases, childOf, compare, itemsOf, keysOfBoth, unmatched } from './compare.ts'
 
 /** One changed value, and what changing it does. */
 export interface Difference extends Verdict {
@@ -18,7 +18,7 @@ export interface Decision {
   readonly differences: readonly Difference[]
 }
 
-const NOT_KNOWN_YET = 'the new value is not known yet, and may equal the old one'
+export const NOT_KNOWN_YET = 'the new value is not known yet, and may equal the old one'
 
 interface Place {
   readonly path: Path
@@ -58,6 +58,27 @@ function worstBelow(property: Property | undefined, seen = new Set<Property>()):
     .reduce((a, b) => (gravity(b) > gravity(a) ? b : a), isRule(change) ? change.worst : change)
 }
 
+const MOST_CASES = 3
+
+/** Of two values from a mapping whose key is not known: the entries that differ. */
+function byCase(
+  before: Value | undefined,
+  after: Value | undefined,
+): { before: Value | undefined; after: Value | undefined; doubt?: string } | undefined {
+  const [old, next] = [before, after].map((side) => (side instanceof Unknown ? side.cases : undefined))
+  if (!old || old.key !== next?.key) return undefined
+  const { changed } = changedCases(old, next)
+  const entries = (values: Props) =>
+    mapValues(values, (value: Value, key) => (changed.includes(key) ? value : undefined))
+  const rest = changed.length > MOST_CASES ? ` or one of ${changed.length - MOST_CASES} more` : ''
+  const subject = /^\$\{[\w:]+\}$/.test(old.key) ? old.key.slice(2, -1) : "the mapping's key"
+  return {
+    before: entries(old.values),
+    after: entries(next.values),
+    doubt: `only if ${subject} is ${changed.slice(0, MOST_CASES).join(' or ')}${rest}`,
+  }
+}
+
 class Differ {
   readonly found: Difference[] = []
   readonly #context: () => { previous: Props; next: Props; updatePolicy: Props }
@@ -85,8 +106,9 @@ class Differ {
       if (gravity(effect) > gravity(verdict.effect))
         verdict = { effect, condition: 'it depends on which part of the value changes' }
     }
-    const doubts = [...place.conditions, verdict.condition, likeness === 'maybe' && NOT_KNOWN_YET].filter(Boolean)
-    this.found.push({ ...verdict, condition: doubts.join('; ') || undefined, path: place.path, before, after })
+    const { doubt = NOT_KNOWN_YET, ...shown } = byCase(before, after) ?? { before, after }
+    const doubts = [...place.conditions, verdict.condition, likeness === 'maybe' && doubt].filter(Boolean)
+    this.found.push({ ...verdict, condition: doubts.join('; ') || undefined, path: place.path, ...shown })
   }
 
   /** Follows each side of a condition that cannot be decided, so that an edit inside one branch is seen as that edit. */
@@ -95,8 +117,10 @@ class Differ {
     const choice = next ?? old
     if (!choice) return false
     const { condition, label } = choice
+    // An edited condition comes by twice: as it is now, and then as it was.
+    const tense = place.conditions.some((known) => known.startsWith(`only if ${label} is `)) && !next ? 'was' : 'is'
     const branches = (['whenTrue', 'whenFalse'] as const).map((branch) => {
-      const when = `only if ${label} is ${branch === 'whenTrue'}`
+      const when = `only if ${label} ${tense} ${branch === 'whenTrue'}`
       return [old?.condition === condition ? old[branch] : before, next ? next[branch] : after, when] as const
     })
     for (const [a, b, when] of branches) this.visit(a, b, { ...place, conditions: [...place.conditions, when] })

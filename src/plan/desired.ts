@@ -6,6 +6,7 @@ import type { Facts } from '../resource/facts.ts'
 import type { Evaluator } from '../template/evaluate.ts'
 import type { Expression } from '../template/expression.ts'
 import type { ResourceTemplate } from '../template/template.ts'
+import { withPlaces } from './local-paths.ts'
 import type { Obstacle } from './plan.ts'
 
 const DELETION_POLICIES: readonly RemovalPolicy[] = ['Delete', 'Retain', 'RetainExceptOnCreate', 'Snapshot']
@@ -79,7 +80,8 @@ export function desiredOf(
   facts: Facts,
   tags: Tags,
 ): { desired: Desired; obstacles: Obstacle[] } {
-  const given = mapOf(evaluator, resource.properties, 'Properties') ?? {}
+  const placed = withPlaces(evaluator, resource, mapOf(evaluator, resource.properties, 'Properties') ?? {})
+  const given = placed.props
   const { props, problems } = UNREADABLE in given ? { props: given, problems: [] } : conform(facts, given)
   const desired: Desired = {
     props,
@@ -96,7 +98,8 @@ export function desiredOf(
     const { file, line } = evaluator.template.locator.position(expression?.at ?? resource.at)
     obstacles.push({ kind: 'invalid-property', message: `${message} (${file}:${line})` })
   }
-  for (const { path, message } of problems) invalid(expressionAt(resource.properties, path), message)
+  for (const { path, message } of [...placed.problems, ...problems])
+    invalid(expressionAt(resource.properties, path), message)
   for (const key of ['updatePolicy', 'creationPolicy'] as const) {
     for (const name of Object.keys(desired[key] ?? {})) {
       if (facts.policies?.some((policy) => policy === name || policy === UNREADABLE) || name === UNREADABLE) continue

@@ -2,7 +2,7 @@ import type { StackContext } from '../model/stack-context.ts'
 import type { Desired, Instance } from '../model/state.ts'
 import { didYouMean } from '../model/suggest.ts'
 import { hasSecret, hasUnknown, mapValues, own, type Props, reveal, seal, Unknown, type Value } from '../model/value.ts'
-import type { Attribute, Facts } from '../resource/facts.ts'
+import { ANY_ATTRIBUTE, type Attribute, type Facts } from '../resource/facts.ts'
 import { Misuse } from '../template/expression.ts'
 import { isInProperties, type Step } from './step.ts'
 
@@ -16,7 +16,9 @@ export function noSuchAttribute(facts: Facts, name: string): string {
 
 /** What `Ref` or `Fn::GetAtt` gives for an instance that exists. */
 export function readInstance(instance: Instance, attribute: string | undefined): Value {
-  const value = attribute === undefined ? instance.physicalId : own(instance.attributes, attribute)
+  const { attributes } = instance
+  const value =
+    attribute === undefined ? instance.physicalId : (own(attributes, attribute) ?? attributes[ANY_ATTRIBUTE])
   if (value === undefined) throw new Misuse(`${instance.logicalId} has no value for the attribute ${attribute}`)
   return value
 }

@@ -38,12 +38,14 @@ export const symbolically: ResourceReader = (logicalId, attribute) =>
 
 export function goalOf(definition: Definition, stack: StackContext, world: Pick<World, 'lookup' | 'read'>): Goal {
   const document = world.read(definition.source)
-  const { base } = definition.source
-  const lookup: Lookup = (kind, key) =>
-    world.lookup(
-      kind,
-      kind === 'document' && base && !isUrl(key) && !posix.isAbsolute(key) ? posix.join(base, key) : key,
-    )
+  const { base, file } = definition.source
+  const lookup: Lookup = (kind, key) => {
+    const isUpload = kind === 'zip' || kind === 'file'
+    // A template from a bucket has no files beside it.
+    if (isUpload && isUrl(file)) return undefined
+    const isRelative = (isUpload || kind === 'document') && !isUrl(key) && !posix.isAbsolute(key)
+    return world.lookup(kind, base && isRelative ? posix.join(base, key) : key)
+  }
   const inputs = { parameters: resolveParameters(document, definition.parameters, lookup), stack, lookup }
   const template = document.compile(inputs)
   const evaluator = evaluatorOf({ template, inputs }, symbolically)

@@ -85,8 +85,11 @@ const RANKS = {
   modify: 0,
 }
 
+export function rankOf({ effect, action }: Change): number {
+  return RANKS[effect ?? action]
+}
+
 export function gravestFirst(changes: readonly Change[]): Change[] {
-  const weight = (change: Change) =>
-    (change.dataLoss ? 100 : 0) + RANKS[change.effect ?? change.action] * 2 + (change.certain ? 1 : 0)
+  const weight = (change: Change) => (change.dataLoss ? 100 : 0) + rankOf(change) * 2 + (change.certain ? 1 : 0)
   return changes.toSorted((a, b) => weight(b) - weight(a))
 }

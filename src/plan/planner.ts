@@ -39,6 +39,8 @@ export interface PlanSubject {
   /** The path of the resource that nests this stack; empty for the root. */
   readonly prefix: string
   readonly stackPolicy?: JsonMap
+  /** What the stack was last given, if that is already compiled. */
+  readonly previous?: Goal
   behindParameter?(name: string): readonly string[]
 }
 
@@ -89,7 +91,9 @@ class StackPlanner {
     this.#causes = new CauseFinder({
       now: this.#evaluator,
       before: () => {
-        const goalBefore = before ? undefined : previousGoal(state, goal.inputs.stack.access, settings)
+        const goalBefore = before
+          ? undefined
+          : (subject.previous ?? previousGoal(state, goal.inputs.stack.access, settings))
         if (goalBefore) before = evaluatorOf(goalBefore, symbolically)
         return before
       },

@@ -1,4 +1,5 @@
 import { masked } from '../model/value.ts'
+import { UNREAD_TEMPLATE } from './change.ts'
 import { type Blocker, type Change, gravestFirst, type Plan } from './plan.ts'
 import { changedOutputs, plansIn, type StackPlan } from './stack-plan.ts'
 
@@ -41,15 +42,21 @@ function verdictOf({ changes, blockers, outputs, unchanged, action }: Omit<Plan,
   )
   if (counts.length === 0 && blockers.length === 0) return outputs.length > 0 ? 'Only outputs change.' : 'No changes.'
   const tally = `${[...counts, ...(unchanged > 0 ? [`${unchanged} unchanged`] : [])].join(', ')}.`
-  const losses = changes.filter((change) => change.dataLoss).map((change) => change.logicalId)
-  const loss = losses.length > 0 ? `Data loss in ${listed(losses)}. ` : ''
+  const lossIn = (certain: boolean, words: string) => {
+    const ids = changes
+      .filter((change) => change.dataLoss && change.certain === certain)
+      .map(({ logicalId }) => logicalId)
+    return ids.length > 0 ? `${words} in ${listed(ids)}. ` : ''
+  }
+  const loss = lossIn(true, 'Data loss') + lossIn(false, 'Possible data loss')
   if (blockers.length > 0)
     return `Blocked by ${listed([...new Set(blockers.map((blocker) => blocker.logicalId))])}. ${loss}${tally}`
   const isGentle =
     action === 'update' &&
     changes.every(
       (change) =>
-        ['no-interruption', 'add', 'move'].includes(outcomeOf(change)) && (change.certain || change.action === 'add'),
+        ['no-interruption', 'add', 'move'].includes(outcomeOf(change)) &&
+        (change.certain || !change.causes.some(({ condition }) => condition?.includes(UNREAD_TEMPLATE))),
     )
   return `${loss}${isGentle && !loss ? 'No interruption. ' : ''}${tally}`
 }

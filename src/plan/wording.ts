@@ -1,5 +1,6 @@
 import type { Json } from '../model/value.ts'
-import type { Change } from './plan.ts'
+import { NOT_KNOWN_YET } from './decide.ts'
+import type { Cause, Change, Plan } from './plan.ts'
 import { type Outcome, outcomeOf } from './view.ts'
 
 // How a plan is put into words, in every format.
@@ -27,6 +28,29 @@ export function remarksOn({ movedFrom, kept, action, dataLoss, certain, construc
     dataLoss && `its data ${certain ? 'will' : 'may'} be destroyed`,
     kept && (kept === 'retained' ? `${subject} is retained, outside the stack` : `a snapshot of ${subject} is kept`),
   ].filter((remark) => typeof remark === 'string')
+}
+
+/** Makes one sentence of all that has to hold. */
+function conditionText(condition: string): string {
+  const parts = condition.split('; ')
+  const needs = parts.flatMap((part) => /^only if (.*)/.exec(part)?.[1] ?? [])
+  const rest = parts.filter((part) => !part.startsWith('only if ') && !(needs.length > 0 && part === NOT_KNOWN_YET))
+  return [...(needs.length > 0 ? [`only if ${needs.join(', and ')}`] : []), ...rest].join('; ')
+}
+
+/** Why a cause has come about, and what qualifies it. */
+export function detailsOf({ path, because, condition, note }: Cause): string[] {
+  // That a resource was added to the template, or taken out of it, goes without saying.
+  const isPlain = !path && because.length === 1 && /^(added at|removed from) /.test(because[0] ?? '')
+  return [
+    because.length > 0 && !isPlain && `because ${because.join(' ← ')}`,
+    condition && `uncertain: ${conditionText(condition)}`,
+    note,
+  ].flatMap((detail) => detail || [])
+}
+
+export function renameAdvice({ from, to }: Plan['renames'][number]): string {
+  return `${to} looks like ${from} under a new name. To keep the resource, add --move ${from}=${to}`
 }
 
 const CONTEXT = 24

@@ -68,6 +68,9 @@ export interface Property<T = unknown, Present extends boolean = boolean> {
   readonly typed?: { readonly value: T; readonly present: Present }
 }
 
+/** Among a resource's attributes: the value of every one that is not listed. */
+export const ANY_ATTRIBUTE = '*'
+
 export interface Attribute {
   /** The properties whose change in place can move it. Left out, any update can. */
   readonly from?: readonly string[]

@@ -16,3 +16,8 @@ export function generateName(stackName: string, logicalId: string, instanceId: s
   const name = [...stackWords, idPart, suffix].filter(Boolean).join(separator).slice(0, maxLength)
   return lowercase ? name.toLowerCase() : name
 }
+
+/** The bucket in which anneal keeps what it uploads. */
+export function stagingBucketName({ account, region }: { readonly account: string; readonly region: string }): string {
+  return `anneal-staging-${account}-${region}`
+}

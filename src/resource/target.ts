@@ -29,6 +29,8 @@ export interface Target {
   lookup?(kind: LookupKind, key: string, stack: StackContext): Promise<Json | undefined>
   /** Why the operation must roll back, if one of these alarms is firing or missing. */
   firingAlarm?(alarms: readonly string[], stack: StackContext): Promise<string | undefined>
+  /** Puts an object in a bucket, by default the staging bucket, unless the key is there already. */
+  upload?(object: { bytes: Uint8Array; key: string; bucket?: string }, stack: StackContext): Promise<unknown>
   /** Sends an event to the stack's notification topics. */
   notify?(event: StackEvent, stack: StackContext): Promise<void>
 }

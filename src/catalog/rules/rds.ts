@@ -40,9 +40,20 @@ const zone: Rule = {
 
 const interrupts = (note: string) => noted('some-interruption', note)
 
+function mayBeUnset(value: Value | undefined): boolean {
+  if (!(value instanceof Unknown)) return isUnset(value)
+  // A parameter may be empty, but the id of another resource is not.
+  return value.choice ? mayBeUnset(value.choice.whenTrue) || mayBeUnset(value.choice.whenFalse) : !value.fresh
+}
+
 export const RDS: Refinements = {
   'AWS::RDS::DBInstance': {
     snapshots: true,
+    // An Aurora instance's data is its cluster's, and a replica's is its source's.
+    stateful: (props) =>
+      mayBeUnset(props.DBClusterIdentifier) &&
+      mayBeUnset(props.SourceDBInstanceIdentifier) &&
+      mayBeUnset(props.SourceDBClusterIdentifier),
     defaultDeletionPolicy: (props) => (isUnset(props.DBClusterIdentifier) ? 'Snapshot' : 'Delete'),
     changes: {
       ...forEach(['DBClusterSnapshotIdentifier', 'DBSnapshotIdentifier', 'RestoreTime'], origin),
@@ -77,6 +88,7 @@ export const RDS: Refinements = {
   },
   'AWS::RDS::DBCluster': {
     snapshots: true,
+    stateful: (props) => mayBeUnset(props.ReplicationSourceIdentifier),
     defaultDeletionPolicy: () => 'Snapshot',
     changes: {
       Engine: engine('aurora to aurora-mysql'),

@@ -1,13 +1,10 @@
-import { InputError } from '../../model/errors.ts'
 import type { Change, Plan } from '../../plan/plan.ts'
 import { gravity } from '../../resource/facts.ts'
-import type { TemplateOptions } from '../options.ts'
+import { type BaselineOptions, baselineOf, withStack } from '../baseline.ts'
 import { planText } from '../plan-text.ts'
-import { requestOf, withAnneal } from '../session.ts'
 import { out } from '../terminal.ts'
 
-interface PlanOptions extends TemplateOptions {
-  readonly stack?: string
+interface PlanOptions extends BaselineOptions {
   readonly failOn?: readonly ('interruption' | 'replacement' | 'data-loss')[]
 }
 
@@ -20,16 +17,19 @@ const THRESHOLDS = {
   'data-loss': ({ dataLoss }: Change) => dataLoss,
 }
 
-function show(plan: Plan, { format, failOn = [] }: PlanOptions): void {
+async function show(plan: Plan, { format, failOn = [] }: PlanOptions): Promise<void> {
   if (format === 'json') out.json(plan)
+  else if (format === 'markdown') out.print((await import('../../plan/markdown.ts')).planMarkdown(plan))
   else out.print(planText(plan, out))
   if (plan.blockers.length > 0 || failOn.some((threshold) => plan.changes.some(THRESHOLDS[threshold])))
     process.exitCode = 3
 }
 
 export async function plan(template: string, options: PlanOptions): Promise<void> {
-  const { stack } = options
-  if (stack === undefined) throw new InputError('say what to compare the template with: --stack NAME')
-  const request = { ...(await requestOf(options)), stack, template }
-  await withAnneal(options, async (anneal) => show(await anneal.plan(request), options))
+  const baseline = await baselineOf(template, options)
+  const made =
+    'offline' in baseline
+      ? await (await import('../../facade/offline.ts')).planOffline(baseline.offline)
+      : await withStack(options, (anneal) => anneal.plan(baseline.online))
+  await show(made, options)
 }

@@ -1,5 +1,5 @@
 import { fingerprint, type Json, type JsonMap, mapValues, own } from '../../model/value.ts'
-import type { Attribute } from '../../resource/facts.ts'
+import { ANY_ATTRIBUTE, type Attribute } from '../../resource/facts.ts'
 import type { Call } from '../../resource/handlers.ts'
 import { FORMATS } from './formats.ts'
 import { identifierPart, type Kind } from './identity.ts'
@@ -70,7 +70,8 @@ export function attributesOf(kind: Kind, subject: Subject, call: Call): JsonMap 
     )
   }
 
-  return mapValues(attributes, valueOf)
+  // Only a real provider knows which attributes a custom resource has.
+  return mapValues({ ...attributes, [ANY_ATTRIBUTE]: kind.facts.otherAttributes }, valueOf)
 }
 
 /** The attributes that an update moves. The others keep their values, which may be those of a real resource. */

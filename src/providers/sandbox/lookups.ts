@@ -16,6 +16,8 @@ function publicParameter(name: string, region: string): string {
 async function parameter(records: Records, binding: Binding, key: string): Promise<string | undefined> {
   const [name = '', version] = key.replace(/^arn:.*?:parameter(?=\/)/, '').split(':')
   if (name.startsWith('/aws/service/')) return publicParameter(name, binding.region)
+  // The sandbox needs no bootstrapping, so it has whichever version the CDK asks for.
+  if (/^\/cdk-bootstrap\/[^/]+\/version$/.test(name)) return '999'
   const find = (label: string) => readRecord(records, recordKey(binding, 'AWS::SSM::Parameter', label))
   // To SSM, a name outside any hierarchy is the same with or without a leading slash.
   const alias = name.lastIndexOf('/') > 0 ? undefined : name.startsWith('/') ? name.slice(1) : `/${name}`

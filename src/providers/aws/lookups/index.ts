@@ -4,7 +4,7 @@ import { type Caller, persistently } from '../shared/step.ts'
 
 type Answer = (caller: Caller, key: string) => Promise<Json | undefined>
 
-const LOOKUPS: Record<LookupKind, () => Promise<Answer>> = {
+const LOOKUPS: Partial<Record<LookupKind, () => Promise<Answer>>> = {
   export: async () => (await import('./stacks.ts')).exportValue,
   'stack-output': async () => (await import('./stacks.ts')).stackOutput,
   zones: async () => (await import('./ec2.ts')).zones,
@@ -16,7 +16,8 @@ const LOOKUPS: Record<LookupKind, () => Promise<Answer>> = {
 }
 
 export async function lookup(kind: LookupKind, key: string, stack: StackContext): Promise<Json | undefined> {
-  const answer = await LOOKUPS[kind]()
+  const answer = await LOOKUPS[kind]?.()
+  if (!answer) return undefined
   // A presigned URL carries a signature after the question mark.
   return persistently(`look up ${kind} ${key.split('?')[0]}`, () => answer({ stack }, key))
 }

@@ -4,6 +4,7 @@ import {
   PutBucketLifecycleConfigurationCommand,
 } from '@aws-sdk/client-s3'
 import { ResourceError } from '../../../resource/handlers.ts'
+import { stagingBucketName } from '../../../resource/names.ts'
 import { isFault, retrying } from '../shared/errors.ts'
 import type { Caller } from '../shared/step.ts'
 import { createBucket } from './create-bucket.ts'
@@ -13,7 +14,7 @@ export const RESPONSES = 'responses/'
 
 /** Anyone could take the name first, so every call on the bucket says whose it has to be. */
 export function stagingBucket({ stack: { binding } }: Caller): { Bucket: string; ExpectedBucketOwner: string } {
-  return { Bucket: `anneal-staging-${binding.account}-${binding.region}`, ExpectedBucketOwner: binding.account }
+  return { Bucket: stagingBucketName(binding), ExpectedBucketOwner: binding.account }
 }
 
 /** Makes the staging bucket if need be. S3 makes a new bucket private and encrypted. */

@@ -32,7 +32,10 @@ function coverage(handlers: Handlers): string {
     `all ${count(awsTypeNames())} of AWS, as records`,
     'its own tests; it makes nothing real',
   ])
-  return table(['Target', 'Types', 'Tested against'], rows)
+  return table(
+    ['Target', 'Types', 'Tested against'],
+    rows.sort(([a = ''], [b = '']) => a.localeCompare(b)),
+  )
 }
 
 function effects(): string {
@@ -82,7 +85,7 @@ function summaryPage(handlers: Handlers): string {
       ? []
       : [
           '## Types with handlers of their own',
-          'On the page of each service, "as AWS" means that the property is implemented and that a change has the same effect as on AWS. "Refused" means that a template which sets it is turned down before anything is touched.',
+          'On the page of each service, "as AWS" means that the property is implemented and that a change has the same effect as on AWS. "Through Cloud Control" means that a resource which sets it is handed to the Cloud Control API. "Refused" means that a template which sets it is turned down before anything is touched.',
           handlerTable(handlers),
         ]),
   ])

@@ -1,5 +1,5 @@
 import { type ExplainedProperty, explain } from '../../src/catalog/explain.ts'
-import { awsFacts } from '../../src/catalog/index.ts'
+import { awsFacts, awsSchema } from '../../src/catalog/index.ts'
 import { code, page, table } from './markdown.ts'
 import type { Handler } from './targets.ts'
 
@@ -7,10 +7,11 @@ const topLevel = (path: string) => path.split('.')[0] ?? path
 const behaviour = ({ effect, rule }: ExplainedProperty) => rule ?? effect
 
 /** What one target does with each property, given what AWS does with it. */
-function column({ properties, facts }: Handler): (path: string, onAws?: ExplainedProperty) => string {
+function column({ type, target, properties, facts }: Handler): (path: string, onAws?: ExplainedProperty) => string {
   const rows = new Map((facts ? explain(facts).rows : []).map((row) => [row.path, row]))
   return (path, onAws) => {
-    if (!properties.includes(topLevel(path))) return 'refused'
+    if (!properties.includes(topLevel(path)))
+      return target === 'aws' && awsSchema(type)?.hasHandlers ? 'through Cloud Control' : 'refused'
     const own = rows.get(path) ?? rows.get(topLevel(path))
     if (own && (!onAws || behaviour(own) !== behaviour(onAws))) return behaviour(own)
     return onAws ? 'as AWS' : 'implemented'

@@ -1,12 +1,9 @@
 import { existsSync, readdirSync } from 'node:fs'
-import type { Facts } from '../../src/resource/facts.ts'
 import type { Support } from '../../src/resource/target.ts'
 
 /** What one target declares of one type. */
 export interface Handler extends Support {
   readonly target: string
-  /** The handler's own facts. Without them, an AWS type is taken to follow the catalog. */
-  readonly facts?: Facts
 }
 
 /** The declarations of every target that has a `support.ts`, by type. */

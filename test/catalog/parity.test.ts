@@ -30,7 +30,7 @@ const pages = parityPages(new Map(declared.map((handlers) => [handlers[0].type, 
 test('a service page sets each target beside AWS', () => {
   const page = pages.get('parity/aws-ec2.md')
   expect(page).toMatch(/^\| `Size` \| .*cannot shrink \| .* \| as AWS \| replacement \|$/m)
-  expect(page).toMatch(/^\| `Throughput` \| no-interruption \| .* \| refused \| refused \|$/m)
+  expect(page).toMatch(/^\| `Throughput` \| no-interruption \| .* \| through Cloud Control \| refused \|$/m)
   expect(page).toContain('  - It is a Cinder volume.')
   expect(pages.get('parity/local.md')).toContain('| `Mode` | no-interruption |')
 })

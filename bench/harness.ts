@@ -30,10 +30,15 @@ export function atLeast(value: number, limit: number, unit: string): NonNullable
 export const ms = (value: number): string => `${Math.round(value)} ms`
 export const times = (value: number): string => `${value.toFixed(2)}x`
 
+let scratchRoot: string | undefined
+
 export function scratchFolder(): string {
-  const folder = mkdtempSync(join(tmpdir(), 'anneal-bench-'))
-  process.on('exit', () => rmSync(folder, { recursive: true, force: true }))
-  return folder
+  if (scratchRoot === undefined) {
+    const root = mkdtempSync(join(tmpdir(), 'anneal-bench-'))
+    process.on('exit', () => rmSync(root, { recursive: true, force: true }))
+    scratchRoot = root
+  }
+  return mkdtempSync(join(scratchRoot, 'run-'))
 }
 
 const REPORT_MEMORY =

@@ -1,6 +1,7 @@
 import { Refusal } from '../model/errors.ts'
 import type { Instance, Protection, Stack, StackEvent, Version } from '../model/state.ts'
 import type { Codec } from './codec.ts'
+import { runPrepared } from './prepared.ts'
 import type { Database } from './schema.ts'
 
 /** Writes that become durable together. A later write of a record replaces an earlier one. */
@@ -64,18 +65,24 @@ export async function writeBatch(tx: Database, codec: Codec, rootId: string, bat
 
   const written = [...batch.instances.values()].filter((entry) => entry !== undefined)
   for (const chunk of chunks(written)) {
-    await tx
-      .insertInto('instances')
-      .values(chunk.map(({ stackId, instance }) => ({ id: instance.id, stack_id: stackId, ...codec.pack(instance) })))
-      .onConflict((conflict) =>
-        conflict
-          .column('id')
-          .doUpdateSet((row) => ({ data: row.ref('excluded.data'), secrets: row.ref('excluded.secrets') })),
-      )
-      .execute()
+    const rows = chunk.map(({ stackId, instance }) => ({ id: instance.id, stack_id: stackId, ...codec.pack(instance) }))
+    await runPrepared(tx, `put ${rows.length} instances`, rows.flatMap(Object.values), () =>
+      tx
+        .insertInto('instances')
+        .values(rows)
+        .onConflict((conflict) =>
+          conflict
+            .column('id')
+            .doUpdateSet((row) => ({ data: row.ref('excluded.data'), secrets: row.ref('excluded.secrets') })),
+        ),
+    )
   }
   const dropped = [...batch.instances].filter(([, entry]) => entry === undefined).map(([id]) => id)
-  for (const chunk of chunks(dropped)) await tx.deleteFrom('instances').where('id', 'in', chunk).execute()
+  for (const chunk of chunks(dropped)) {
+    await runPrepared(tx, `drop ${chunk.length} instances`, chunk, () =>
+      tx.deleteFrom('instances').where('id', 'in', chunk),
+    )
+  }
 
   for (const chunk of chunks(batch.events)) {
     const rows = chunk.map((event) => ({
@@ -86,6 +93,8 @@ export async function writeBatch(tx: Database, codec: Codec, rootId: string, bat
       client_token: event.path === '' ? (event.clientToken ?? null) : null,
       data: JSON.stringify(event),
     }))
-    await tx.insertInto('events').values(rows).execute()
+    await runPrepared(tx, `add ${rows.length} events`, rows.flatMap(Object.values), () =>
+      tx.insertInto('events').values(rows),
+    )
   }
 }

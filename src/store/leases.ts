@@ -1,5 +1,6 @@
 import { Refusal } from '../model/errors.ts'
 import { identify, isRunning, machineId, type ProcessIdentity } from '../model/process-identity.ts'
+import { runPrepared } from './prepared.ts'
 import type { Database } from './schema.ts'
 
 /** The right to change a root stack and those nested in it. */
@@ -67,26 +68,21 @@ export class Leases {
   }
 
   /** Extends a lease, or throws LeaseLost. Inside a transaction this fences all its writes. */
-  async renew(lease: Lease, db = this.#db): Promise<void> {
-    if (!(await this.#set(lease, { expires_at: Date.now() + LEASE_MS }, db))) throw new LeaseLost()
+  async renew({ rootId, epoch }: Lease, db = this.#db): Promise<void> {
+    const expiry = Date.now() + LEASE_MS
+    const { numAffectedRows } = await runPrepared(db, 'renew', [expiry, rootId, epoch], () =>
+      db.updateTable('leases').set({ expires_at: expiry }).where('root_id', '=', rootId).where('epoch', '=', epoch),
+    )
+    if (!numAffectedRows) throw new LeaseLost()
   }
 
-  async release(lease: Lease, db = this.#db): Promise<void> {
-    await this.#set(lease, { holder: null }, db)
-  }
-
-  async #set(
-    { rootId, epoch }: Lease,
-    values: { expires_at: number } | { holder: null },
-    db: Database,
-  ): Promise<boolean> {
-    const result = await db
+  async release({ rootId, epoch }: Lease, db = this.#db): Promise<void> {
+    await db
       .updateTable('leases')
-      .set(values)
+      .set({ holder: null })
       .where('root_id', '=', rootId)
       .where('epoch', '=', epoch)
-      .executeTakeFirstOrThrow()
-    return result.numUpdatedRows > 0n
+      .execute()
   }
 }
 

@@ -53,10 +53,7 @@ async function createTables(db: Database, { serial }: ColumnTypes): Promise<void
   const table = async (name: keyof Tables, key: readonly string[], columns: Columns) => {
     let builder = db.schema.createTable<string>(name) as ReturnType<typeof db.schema.createTable<string>>
     for (const [column, type] of Object.entries(columns)) {
-      if (type === 'serial')
-        builder = builder.addColumn(column, serial, (c) =>
-          serial === 'integer' ? c.primaryKey().autoIncrement() : c.primaryKey(),
-        )
+      if (type === 'serial') builder = builder.addColumn(column, serial, (c) => c.primaryKey())
       else if (type === 'text?') builder = builder.addColumn(column, 'text')
       else
         builder = builder.addColumn(column, type, (c) =>

@@ -52,7 +52,15 @@ const start = fc.record({
   parent: fc.tuple(...PARENT_IDS.map(() => body(PARENT_IDS))),
   child: fc.tuple(...CHILD_IDS.map(() => body([...CHILD_IDS, 'In']))),
   nested: fc.boolean(),
+  endsStuck: fc.boolean(),
 })
+
+/** Every update is refused and nothing rolls back, so the stack is deleted with its updates unconfirmed. */
+const STUCK = {
+  forward: [...IDS, ...CHILD_IDS].map((id) => ({ id, where: 'before' })),
+  rollback: false,
+  afterFailure: 'deploy',
+}
 
 function applyEdit(sketch, { order, rewrites, drops }) {
   const bodies = { ...sketch.bodies }
@@ -108,7 +116,8 @@ export function histories(seed, count) {
       if (!first.nested) delete parent.bodies.Nest
       // Most histories should get past their create.
       const forward = n === 0 && next.afterFailure !== 'skip' ? undefined : next.forward
-      return { ...next, forward, parent: templateOf(parent, false), child: templateOf(child, true) }
+      const ending = n === steps.length - 1 && first.endsStuck ? STUCK : {}
+      return { ...next, forward, ...ending, parent: templateOf(parent, false), child: templateOf(child, true) }
     })
   })
 }

@@ -34,7 +34,9 @@ export const HOLE_START = '\u{E000}'
 export const HOLE_END = '\u{E001}'
 
 function spellHoles(text: string): string {
-  return text.replaceAll(HOLE_START, '${').replaceAll(HOLE_END, '}')
+  return text.includes(HOLE_START) || text.includes(HOLE_END)
+    ? text.replaceAll(HOLE_START, '${').replaceAll(HOLE_END, '}')
+    : text
 }
 
 /** The two outcomes of a condition that cannot be decided. `undefined` is a property left out. */
@@ -108,17 +110,23 @@ export function own<T>(map: { readonly [key: string]: T } | undefined, key: stri
   return map !== undefined && Object.hasOwn(map, key) ? map[key] : undefined
 }
 
+/** Sets a key that a user chose. It is several times faster than `Object.fromEntries`. */
+export function put<T>(map: Record<string, T>, key: string, value: T): void {
+  if (key !== '__proto__') map[key] = value
+  else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true })
+}
+
 export function mapValues<T, U>(
   map: { readonly [key: string]: T | undefined },
   change: (value: T, key: string) => U | undefined,
 ): Record<string, U> {
-  const entries: [string, U][] = []
+  const result: Record<string, U> = {}
   for (const key of Object.keys(map)) {
     const value = map[key]
     const changed = value === undefined ? undefined : change(value, key)
-    if (changed !== undefined) entries.push([key, changed])
+    if (changed !== undefined) put(result, key, changed)
   }
-  return Object.fromEntries(entries)
+  return result
 }
 
 type Leaf = Scalar | Unknown | Secret

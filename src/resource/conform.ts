@@ -6,13 +6,14 @@ import {
   isScalar,
   own,
   type Props,
+  put,
   reveal,
   Secret,
   seal,
   Unknown,
   type Value,
 } from '../model/value.ts'
-import type { Facts, Property, PropertyKind } from './facts.ts'
+import type { Facts, Property, PropertyKind, PropertyTable } from './facts.ts'
 
 export type Path = readonly (string | number)[]
 
@@ -50,6 +51,16 @@ function convertScalar(kind: PropertyKind, value: string | number | boolean): Va
   return kind === 'integer' && !Number.isInteger(number) ? undefined : number
 }
 
+const demands = new WeakMap<PropertyTable, [string, Property][]>()
+
+/** The few properties of a table whose absence matters. */
+function demandsOf(table: PropertyTable): [string, Property][] {
+  const found =
+    demands.get(table) ?? Object.entries(table).filter(([, one]) => one.required || one.default !== undefined)
+  demands.set(table, found)
+  return found
+}
+
 function conformMap(
   shape: Pick<Property, 'properties' | 'otherProperties'>,
   map: Props,
@@ -58,7 +69,7 @@ function conformMap(
 ): Props {
   const { properties, otherProperties } = shape
   if (!properties && !otherProperties) return map
-  const entries: [string, Value][] = []
+  const result: Record<string, Value> = {}
   for (const key of Object.keys(map)) {
     const value = map[key]
     const property = own(properties, key) ?? otherProperties
@@ -67,15 +78,14 @@ function conformMap(
       problems.push({ path: [...path, key], message })
     }
     if (value === undefined || (value === null && property?.kind !== 'any')) continue
-    entries.push([key, property ? conformValue(property, value, [...path, key], problems) : value])
+    put(result, key, property ? conformValue(property, value, [...path, key], problems) : value)
   }
-  for (const key in properties) {
-    const property = properties[key]
+  for (const [key, property] of properties ? demandsOf(properties) : []) {
     if ((own(map, key) ?? null) !== null) continue
-    if (property?.default !== undefined) entries.push([key, property.default])
-    else if (property?.required) problems.push({ path, message: `${pathText([...path, key])} is required.` })
+    if (property.default !== undefined) put(result, key, property.default)
+    else if (property.required) problems.push({ path, message: `${pathText([...path, key])} is required.` })
   }
-  return Object.fromEntries(entries)
+  return result
 }
 
 function convert(property: Property, value: Value, path: Path, problems: Problem[]): Value | undefined {

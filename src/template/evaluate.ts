@@ -8,6 +8,7 @@ import {
   type Json,
   masked,
   own,
+  put,
   Secret,
   seal,
   Unknown,
@@ -115,12 +116,13 @@ export class Evaluator {
       case 'list':
         return expression.items.map((item) => this.evaluate(item)).filter((item) => item !== undefined)
       case 'map': {
-        const entries: [string, Value][] = []
-        for (const [key, item] of expression.entries) {
+        const map: Record<string, Value> = {}
+        // Iterating with for-of would make a pair for each entry.
+        expression.entries.forEach((item, key) => {
           const value = this.evaluate(item)
-          if (value !== undefined) entries.push([key, value])
-        }
-        return Object.fromEntries(entries)
+          if (value !== undefined) put(map, key, value)
+        })
+        return map
       }
       case 'parameter':
         this.#readings?.push(expression)

@@ -1,6 +1,12 @@
 import { InputError, type Position } from '../model/errors.ts'
 import type { Source } from '../model/source.ts'
 
+function lineStartsOf(text: string): number[] {
+  const starts = [0]
+  for (const lineEnd = /\r\n?|\n/g; lineEnd.test(text); ) starts.push(lineEnd.lastIndex)
+  return starts
+}
+
 /** Turns offsets into lines and columns. */
 export class Locator {
   readonly #source: Source
@@ -11,7 +17,7 @@ export class Locator {
   }
 
   position(offset: number): Position {
-    this.#lineStarts ??= [0, ...Array.from(this.#source.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)]
+    this.#lineStarts ??= lineStartsOf(this.#source.text)
     const starts = this.#lineStarts
     let [low, high] = [0, starts.length - 1]
     while (low < high) {

@@ -8,9 +8,14 @@ const PEER = join(import.meta.dirname, 'offline-plan', 'cdk-diff.mjs')
 
 const benchmark: Benchmark = async function* () {
   const cwd = scratchFolder()
-  for (const size of [48, 480]) {
-    writeFileSync(join(cwd, 'before.json'), template(size, false))
-    writeFileSync(join(cwd, 'after.json'), template(size, true))
+  for (const [size, reaches] of [
+    [48, false],
+    [480, false],
+    [480, true],
+  ] as const) {
+    const subject = `${size} resources${reaches ? ', two passes' : ''}`
+    writeFileSync(join(cwd, 'before.json'), template(size, false, reaches))
+    writeFileSync(join(cwd, 'after.json'), template(size, true, reaches))
     const ours = [CLI, 'plan', 'after.json', '--from', 'before.json']
     const theirs = [PEER, 'before.json', 'after.json']
     const rounds = Array.from({ length: ROUNDS }, () =>
@@ -18,14 +23,14 @@ const benchmark: Benchmark = async function* () {
     )
     const [own = 0, peer = 0, bare = 0] = [0, 1, 2].map((n) => median(rounds.map((round) => round[n] ?? 0)))
     yield {
-      name: `plan --from, ${size} resources`,
+      name: `plan --from, ${subject}`,
       measured: `${ms(own)}, the CDK's diff ${ms(peer)}, bare Node ${ms(bare)}: ${times(peer / own)}`,
       goal: atLeast(peer / own, 4, 'x'),
     }
     const [used, peerUsed] = [timeNode(ours, { cwd, memory: true }), timeNode(theirs, { cwd, memory: true })]
     if (![used, peerUsed].every(({ stdout }) => stdout.includes('Queue0'))) throw new Error('a tool missed the edit')
     yield {
-      name: `peak memory, ${size} resources`,
+      name: `peak memory, ${subject}`,
       measured: `${Math.round(used.megabytes)} MB, the CDK's diff ${Math.round(peerUsed.megabytes)} MB`,
       goal: atMost(used.megabytes, 100, ' MB'),
     }

@@ -1,7 +1,7 @@
 import type { Json } from '../../src/model/value.ts'
 
 /** Six resources that refer to each other. An edited service has a new queue and a larger function. */
-function service(n: number, isEdited: boolean): [string, Json][] {
+function service(n: number, isEdited: boolean, reaches: boolean): [string, Json][] {
   const arn = (name: string) => ({ 'Fn::GetAtt': [`${name}${n}`, 'Arn'] })
   const trust = { Effect: 'Allow', Principal: { Service: 'lambda.amazonaws.com' }, Action: 'sts:AssumeRole' }
   const access = { Effect: 'Allow', Action: ['sqs:*', 'dynamodb:*'], Resource: [arn('Queue'), arn('Table')] }
@@ -30,6 +30,7 @@ function service(n: number, isEdited: boolean): [string, Json][] {
         Role: arn('Role'),
         Runtime: 'nodejs22.x',
         Handler: 'index.handler',
+        Description: reaches ? { Ref: 'Stage' } : 'test',
         MemorySize: isEdited ? 512 : 256,
         Code: { ZipFile: 'exports.handler = async () => {}' },
         Environment: { Variables: { QUEUE: { Ref: `Queue${n}` }, TABLE: { Ref: `Table${n}` } } },
@@ -42,9 +43,9 @@ function service(n: number, isEdited: boolean): [string, Json][] {
   ])
 }
 
-/** With `isEdited`, every third service has changed. Its parameter has a default, so the plan makes both passes. */
-export function template(size: number, isEdited: boolean): string {
-  const services = Array.from({ length: size / 6 }, (_, n) => service(n, isEdited && n % 3 === 0))
+/** With `isEdited`, every third service has changed. `reaches` has the edit meet a parameter's default, so that the plan makes both passes. */
+export function template(size: number, isEdited: boolean, reaches: boolean): string {
+  const services = Array.from({ length: size / 6 }, (_, n) => service(n, isEdited && n % 3 === 0, reaches))
   const Parameters = { Stage: { Type: 'String', Default: 'test' } }
   return JSON.stringify({ Parameters, Resources: Object.fromEntries(services.flat()) }, undefined, 1)
 }

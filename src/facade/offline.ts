@@ -8,9 +8,10 @@ import type { Json, Props } from '../model/value.ts'
 import type { World } from '../plan/goal.ts'
 import type { Moves } from '../plan/moves.ts'
 import { answerOf, type Comparison } from '../plan/offline/answer.ts'
-import { restsOn, ungiven, withUnknown } from '../plan/offline/guesses.ts'
+import { ungiven, withUnknown } from '../plan/offline/guesses.ts'
 import { imagine, NOWHERE } from '../plan/offline/imagine.ts'
 import { withNewEntries } from '../plan/offline/mappings.ts'
+import { restsOn } from '../plan/offline/reach.ts'
 import { notesOnStrangers, strangerFacts } from '../plan/offline/strangers.ts'
 import type { Plan } from '../plan/plan.ts'
 import { planDefinition } from '../plan/planner.ts'
@@ -142,8 +143,7 @@ export async function planOffline(request: OfflineRequest): Promise<Plan> {
 
   const { open, defaulted } = ungiven(documents, given)
   const first = await compareWith(open).catch(asFault)
-  const mayDiffer =
-    first instanceof InputError ? defaulted.size > 0 : plansOf(first).some((plan) => restsOn(plan, defaulted))
+  const mayDiffer = first instanceof InputError ? defaulted.size > 0 : restsOn(first, defaulted)
   const second = mayDiffer ? await compareWith(new Set([...open, ...defaulted])).catch(asFault) : undefined
   const main = first instanceof InputError ? (second ?? first) : first
   if (main instanceof InputError) throw main

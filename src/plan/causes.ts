@@ -25,8 +25,6 @@ const BESIDE: Readonly<Record<string, 'metadata' | 'deletionPolicy' | 'replacePo
 
 function labelOf(expression: Expression): string {
   switch (expression.kind) {
-    case 'map':
-      return [...expression.entries.keys()].join()
     case 'resource':
       return expression.logicalId
     case 'lookup':
@@ -39,9 +37,13 @@ function labelOf(expression: Expression): string {
 }
 
 /** Whether two expressions are written alike, wherever they stand. */
-function isSameExpression(a: Expression | undefined, b: Expression | undefined): boolean {
+export function isSameExpression(a: Expression | undefined, b: Expression | undefined): boolean {
   if (!a || !b || a.kind !== b.kind) return a === b
   if (a.kind === 'literal' && b.kind === 'literal') return compare(a.value, b.value) === 'same'
+  if (a.kind === 'map' && b.kind === 'map') {
+    for (const [key, entry] of a.entries) if (!isSameExpression(entry, b.entries.get(key))) return false
+    return a.entries.size === b.entries.size
+  }
   const [operandsA, operandsB] = [operandsOf(a), operandsOf(b)]
   return (
     labelOf(a) === labelOf(b) &&

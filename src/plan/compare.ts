@@ -138,9 +138,11 @@ export function compare(before: Value | undefined, after: Value | undefined, pro
   if (before instanceof Unknown || after instanceof Unknown) return compareUnknown(before, after, property)
   if (isList(before) && isList(after)) return compareLists(before, after, property)
   if (isMap(before) && isMap(after)) {
-    return worstOf(keysOfBoth(before, after), (key) =>
-      compare(own(before, key), own(after, key), childOf(property, key)),
-    )
+    return worstOf(keysOfBoth(before, after), (key) => {
+      const old = own(before, key)
+      const next = own(after, key)
+      return old === next ? 'same' : compare(old, next, childOf(property, key))
+    })
   }
   if (!isScalar(before) || !isScalar(after) || property?.exact) return 'different'
   return String(before) === String(after) ? 'same' : 'different'

@@ -168,6 +168,7 @@ export function conclude(found: readonly Difference[]): Decision | undefined {
 export function decide(facts: Facts, previous: Props, next: Props, updatePolicy: Props = {}): Decision | undefined {
   const differ = new Differ(previous, next, updatePolicy)
   for (const key of keysOfBoth(previous, next)) {
+    if (own(previous, key) === own(next, key)) continue
     const place: Place = { path: [key], property: childOf(facts, key), inherited: 'replacement', conditions: [] }
     differ.visit(own(previous, key), own(next, key), place)
   }

@@ -36,6 +36,12 @@ const SITES: Readonly<Record<string, Readonly<Record<string, Site>>>> = {
   'AWS::Serverless::StateMachine': { DefinitionUri: ['file', url] },
 }
 
+/** Whether a resource may rest on a file beside the template. */
+export function mayNameFile({ type, properties }: ResourceTemplate): boolean {
+  if (properties.kind !== 'map' || properties.entries.has('TemplateURL')) return true
+  return Object.keys(own(SITES, type) ?? {}).some((name) => properties.entries.get(name)?.kind === 'literal')
+}
+
 /** Puts the place in S3 that each local path will have where the template gives the path. */
 export function withPlaces(
   { inputs }: Evaluator,

@@ -1,10 +1,10 @@
 import { mapValues, own, type Props, Unknown, type Value } from '../../model/value.ts'
-import { type Expression, operandsOf } from '../../template/expression.ts'
 import { completeParameters } from '../../template/parameters.ts'
-import type { Document, Parameter, ResourceTemplate, Template } from '../../template/template.ts'
+import type { Document, Parameter } from '../../template/template.ts'
 import { expressionAt } from '../desired.ts'
 import type { Cause, Change } from '../plan.ts'
 import type { StackPlan } from '../stack-plan.ts'
+import { namesIn } from './reach.ts'
 
 // With no stack to ask, the value of a parameter that is not given is a guess.
 
@@ -34,37 +34,6 @@ export function withUnknown(document: Document, given: Props, names: ReadonlySet
   return completeParameters(document, valuesFor<Value>(document, given, names, unknown))
 }
 
-function parametersIn(expressions: readonly (Expression | undefined)[], { conditions }: Template): Set<string> {
-  const found = new Set<string>()
-  const seen = new Set<string>()
-  const visit = (expression: Expression | undefined): void => {
-    if (!expression || expression.kind === 'literal') return
-    if (expression.kind === 'parameter') found.add(expression.name)
-    else if (expression.kind !== 'condition') for (const operand of operandsOf(expression)) visit(operand)
-    else if (!seen.has(expression.name)) {
-      seen.add(expression.name)
-      visit(conditions.get(expression.name))
-    }
-  }
-  for (const expression of expressions) visit(expression)
-  return found
-}
-
-function partsOf(resource: ResourceTemplate): (Expression | undefined)[] {
-  const { condition, properties, metadata, deletionPolicy, replacePolicy, updatePolicy } = resource
-  return [condition, properties, metadata, deletionPolicy, replacePolicy, updatePolicy]
-}
-
-/** Whether other values of these parameters could give a template other resources or outputs. */
-export function restsOn({ goal: { template, document } }: StackPlan, names: ReadonlySet<string>): boolean {
-  if (names.size === 0) return false
-  // Loops and includes leave no trace of the parameters that they read.
-  if (document.transforms.length > 0 || /(Fn::|!)Transform/.test(document.source.text)) return true
-  const outputs = template.outputs.flatMap(({ value, condition, exportName }) => [value, condition, exportName])
-  const used = parametersIn([...[...template.resources.values()].flatMap(partsOf), ...outputs], template)
-  return [...used].some((name) => names.has(name))
-}
-
 /** Says which defaults have to be overridden for a cause to arise. */
 export function overrideBehind(
   plans: readonly StackPlan[],
@@ -77,7 +46,7 @@ export function overrideBehind(
   const used = plans.flatMap(({ goal: { template } }) => {
     const resource = template.resources.get(logicalId)
     const value = resource && expressionAt(resource.properties, [property])
-    return [...parametersIn([resource?.condition, value === resource?.properties ? undefined : value], template)]
+    return [...namesIn([resource?.condition, value === resource?.properties ? undefined : value], template)]
   })
   const suspects = [...new Set(used)].filter((name) => names.has(name))
   return `only if ${suspects.length > 0 && suspects.length <= 4 ? suspects.join(' or ') : 'a parameter'} is not at its default`

@@ -65,7 +65,9 @@ export async function lookUp(
 ): Promise<Json | undefined> {
   switch (kind) {
     case 'zones':
-      return ['a', 'b', 'c'].map((letter) => (key || binding.region) + letter)
+      return ((key || binding.region) === 'us-east-1' ? 'abcdef' : 'abc')
+        .split('')
+        .map((letter) => (key || binding.region) + letter)
     case 'ssm':
       return parameter(records, binding, key)
     case 'ssm-secure':

@@ -3,7 +3,7 @@ import { InputError, Refusal } from '../model/errors.ts'
 import type { LookupKind } from '../model/stack-context.ts'
 import type { StackEvent, StackStatus } from '../model/state.ts'
 import { didYouMean } from '../model/suggest.ts'
-import { type Json, own, reveal } from '../model/value.ts'
+import { type Json, own } from '../model/value.ts'
 import { exportObstacles, exportsOf } from '../plan/exports.ts'
 import { ungiven, valuesFor } from '../plan/offline/guesses.ts'
 import { strangerFacts } from '../plan/offline/strangers.ts'
@@ -106,8 +106,7 @@ export async function rehearseStack(
   const binding = { ...stack.binding, target: 'sandbox' }
   const recall = async (kind: LookupKind, key: string) => {
     const exported = kind === 'export' ? await store.exports.get(stack, key) : undefined
-    const value = exported?.value ?? own(state.versions.get(stack.version)?.answers, answerKey(kind, key))
-    return value === undefined ? value : reveal(value)
+    return exported?.value ?? own(state.versions.get(stack.version)?.answers, answerKey(kind, key))
   }
   const setting = { binding, recall, factsOf: (type: string) => registry.type(stack.binding.target, type) }
   return withStage(setting, async (stage) => {

@@ -2,7 +2,7 @@ import { DEFAULT_RETRY } from '../engine/drive.ts'
 import { InputError } from '../model/errors.ts'
 import type { Binding, LookupKind } from '../model/stack-context.ts'
 import { type StackState, statesIn } from '../model/state.ts'
-import type { Json } from '../model/value.ts'
+import type { Value } from '../model/value.ts'
 import { Registry } from '../providers/registry.ts'
 import { Lockstep } from '../providers/sandbox/lockstep.ts'
 import { recordOnly } from '../providers/sandbox/resource.ts'
@@ -20,7 +20,7 @@ export interface StageSetting {
   /** Of the stack that is copied. */
   readonly binding?: Binding
   /** What is known of the world outside without asking it. */
-  recall?(kind: LookupKind, key: string): Promise<Json | undefined>
+  recall?(kind: LookupKind, key: string): Promise<Value | undefined>
 }
 
 /** Has one target, under which every type but a nested stack is a record. */

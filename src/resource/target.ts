@@ -1,6 +1,6 @@
 import type { Binding, LookupKind, StackContext } from '../model/stack-context.ts'
 import type { StackEvent } from '../model/state.ts'
-import type { Json, JsonMap } from '../model/value.ts'
+import type { Json, JsonMap, Value } from '../model/value.ts'
 import type { Facts } from './facts.ts'
 import type { ResourceType } from './handlers.ts'
 
@@ -26,7 +26,7 @@ export interface Target {
   /** `undefined` for a type that it cannot serve. */
   type(name: string): Promise<ResourceType | undefined>
   /** `undefined` when there is no such thing. Exports and stack outputs are asked of it only when no stack here has them. */
-  lookup?(kind: LookupKind, key: string, stack: StackContext): Promise<Json | undefined>
+  lookup?(kind: LookupKind, key: string, stack: StackContext): Promise<Value | undefined>
   /** Why the operation must roll back, if one of these alarms is firing or missing. */
   firingAlarm?(alarms: readonly string[], stack: StackContext): Promise<string | undefined>
   /** Puts an object in a bucket, by default the staging bucket, unless the key is there already. */

@@ -84,3 +84,19 @@ test('rehearsing on a real stack touches neither its resources nor its state', a
   expect(['one.txt', 'two.txt', 'inner.txt'].map(read)).toEqual(['x', undefined, 'one'])
   expect([await json('status', 's'), await run('events', 's')]).toEqual([status, events])
 })
+
+test('a secret that the stack imports stays hidden', async () => {
+  const anneal = await project().open()
+  const deploy = async (stack, template) =>
+    (await anneal.deploy({ stack, target: 'sandbox', template: inline(template) })).result
+  await deploy('vault', {
+    Parameters: { Password: { Type: 'String', NoEcho: true, Default: 'hunter2secret' } },
+    Resources: { Q: queue() },
+    Outputs: { Password: { Value: { Ref: 'Password' }, Export: { Name: 'password' } } },
+  })
+  await deploy('app', { Resources: { P: pointer('none') } })
+  const template = inline({ Resources: { P: pointer({ 'Fn::ImportValue': 'password' }) } })
+  const rehearsal = await anneal.rehearse({ stack: 'app', template })
+  expect(rehearsal.plan.changes[0].causes).toMatchObject([{ before: 'none', after: '****' }])
+  expect(JSON.stringify(rehearsal)).not.toContain('hunter2')
+})

@@ -1,6 +1,13 @@
 export { Anneal, type AnnealOptions } from './facade/anneal.ts'
 export type { ApplyOptions, RunOptions } from './facade/apply.ts'
-export type { EventOptions, HistoryEntry, ResourceSummary, StackDescription, StackSummary } from './facade/describe.ts'
+export type {
+  EventOptions,
+  ExportSummary,
+  HistoryEntry,
+  ResourceSummary,
+  StackDescription,
+  StackSummary,
+} from './facade/describe.ts'
 export type { TemplateInput } from './facade/files.ts'
 export type { DeleteOptions, RollbackOptions } from './facade/operate.ts'
 export type { OperationResult, StackOperation } from './facade/operation.ts'
@@ -8,7 +15,7 @@ export type { StackRequest } from './facade/propose.ts'
 export { type Rehearsal, type RehearsalOptions, rehearseOffline } from './facade/rehearse.ts'
 export type { TimelineStep } from './facade/timeline.ts'
 export { AnnealError, InputError, Refusal, type RefusalCode } from './model/errors.ts'
-export type { ResourceStatus, StackEvent, StackStatus } from './model/state.ts'
+export type { Protection, ResourceStatus, StackEvent, StackStatus } from './model/state.ts'
 export type { Json, JsonMap } from './model/value.ts'
 export * from './offline.ts'
 export type { Blocker, Cause, Change, Plan } from './plan/plan.ts'

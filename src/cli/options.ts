@@ -10,5 +10,6 @@ export interface TemplateOptions extends Shared {
   readonly parameters?: readonly string[]
   readonly tag?: readonly string[]
   readonly target?: 'local' | 'aws' | 'openstack' | 'sandbox'
+  readonly policyDuringUpdate?: string
   readonly move?: readonly string[]
 }

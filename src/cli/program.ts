@@ -41,23 +41,26 @@ function command(group: string, usage: string, description: string, formats = ['
     .addOption(new Option('-y, --yes', 'do not ask').hideHelp(!/^(deploy|delete|import|drift)/.test(usage)))
 }
 
+function targetOption(): Option {
+  return new Option('--target <target>', 'where a new stack lives; by default its types decide').choices([
+    'local',
+    'aws',
+    'openstack',
+    'sandbox',
+  ])
+}
+
 function withTemplate(made: Command): Command {
   return made
     .option('-p, --parameter <Key=Value>', 'a parameter (repeatable)', repeated)
     .option('--parameters <file>', "parameters as a map, or in the AWS CLI's list form (repeatable)", repeated)
     .option('--tag <Key=Value>', 'the stack\'s tags (repeatable); --tag "" removes them all', repeated)
-    .addOption(
-      new Option('--target <target>', 'where a new stack lives; by default its types decide').choices([
-        'local',
-        'aws',
-        'openstack',
-        'sandbox',
-      ]),
-    )
+    .addOption(targetOption())
+    .option('--policy-during-update <file>', "a stack policy that stands in for the stack's own, this once")
     .option('--move <OLD=NEW>', 'keep a resource whose logical id has changed (repeatable)', repeated)
 }
 
-const [CHANGE, OPERATE, READ] = ['Change a stack:', 'Operate:', 'Read:']
+const [CHANGE, OPERATE, READ, SERVE] = ['Change a stack:', 'Operate:', 'Read:', 'Serve the APIs:']
 const operate = () => import('./commands/operate.ts')
 const read = () => import('./commands/read.ts')
 
@@ -100,6 +103,10 @@ command(OPERATE, 'signal <stack> <id>', 'signal a resource that waits for it')
   .option('--data <text>', 'text for the resource')
   .option('--failure', 'report a failure')
   .action(lazy(operate, 'signal'))
+command(OPERATE, 'protect <stack>', "set or show a stack's policy and termination protection")
+  .option('--policy <file>', 'a stack policy, as JSON')
+  .addOption(new Option('--termination <state>', 'refuse to delete the stack').choices(['on', 'off']))
+  .action(lazy(operate, 'protect'))
 
 command(READ, 'list', 'list the stacks').action(lazy(read, 'list'))
 command(READ, 'status <stack>', "show a stack's resources, parameters and outputs").action(lazy(read, 'status'))
@@ -108,6 +115,26 @@ command(READ, 'events <stack>', "show a stack's events, oldest first")
   .action(lazy(read, 'events'))
 command(READ, 'outputs <stack>', "show a stack's outputs").action(lazy(read, 'outputs'))
 command(READ, 'history <stack>', "show a stack's operations").action(lazy(read, 'history'))
+command(READ, 'exports', 'list the exports, and who imports each').action(lazy(read, 'exportList'))
 command(READ, 'explain <type> [property]', 'say what changing each property of a type does').action(
   lazy(() => import('./commands/explain.ts'), 'explain'),
+)
+
+function hosting(usage: string, description: string): Command {
+  return command(SERVE, usage, description)
+    .addOption(targetOption())
+    .option('--allow-local <folder>', 'accept Local:: types, with their paths inside this folder')
+}
+
+hosting('serve', 'serve the APIs until stopped')
+  .option('--host <host>', 'the address to listen on', '127.0.0.1')
+  .option('--port <n>', 'the port (default: 8300); 0 takes a free one', wholeNumber)
+  .option('--tls-cert <file>', 'serve HTTPS with this certificate')
+  .option('--tls-key <file>', "the certificate's private key")
+  .action(lazy(() => import('./commands/serve.ts'), 'serve'))
+hosting('exec <command...>', 'run aws, cdk or openstack against a private server')
+  .usage('[options] -- <command...>')
+  .action(lazy(() => import('./commands/serve.ts'), 'exec'))
+command(SERVE, 'keys <issue|list|revoke> [name-or-id]', 'manage the keys that may sign API requests').action(
+  lazy(() => import('./commands/keys.ts'), 'keys'),
 )

@@ -42,7 +42,7 @@ function assignments(
 /** What the options say of a stack. `-p` wins over a parameter file, and a later file over an earlier one. */
 export async function requestOf(
   options: TemplateOptions,
-): Promise<Pick<StackRequest, 'parameters' | 'tags' | 'target' | 'moves'>> {
+): Promise<Pick<StackRequest, 'parameters' | 'tags' | 'target' | 'moves' | 'stackPolicyDuringUpdate'>> {
   const files = await Promise.all(
     (options.parameters ?? []).map(async (path) => readParameterFile(await readSource(path.replace(/^file:\/\//, '')))),
   )
@@ -52,6 +52,7 @@ export async function requestOf(
     ),
     tags: assignments('--tag', options.tag?.filter(Boolean)),
     target: options.target,
+    stackPolicyDuringUpdate: options.policyDuringUpdate && (await readSource(options.policyDuringUpdate)).text,
     moves: assignments('--move', options.move, 'OLD=NEW'),
   }
 }

@@ -119,7 +119,10 @@ class ProviderCall {
     })
     // The create has landed on the very resource that it was to replace, so a rollback must change that one back.
     for (const other of this.#ledger.instancesOf(instance.logicalId)) {
-      const isSame = other.id !== instance.id && physicalKey(other, this.#type) === physicalKey(instance, this.#type)
+      const isSame =
+        other.id !== instance.id &&
+        !other.released &&
+        physicalKey(other, this.#type) === physicalKey(instance, this.#type)
       if (isSame) this.#ledger.put(other, { attempts: [...other.attempts, this.#desired] })
     }
   }

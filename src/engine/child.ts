@@ -103,7 +103,13 @@ export async function convergeChild(
     if (holder === found)
       ledger.mark(holder, `${verb}_IN_PROGRESS`, intent, { ...shown(desired), effect: 'no-interruption' })
     if (phase === 'rollback') enterRollback(child, operationId, 'Initiated by parent stack', definition)
-    else enterForward(child, { operationId, definition, moves: movesWithin(child.prefix, options.moves, child.all) })
+    else
+      enterForward(child, {
+        operationId,
+        definition,
+        description: run.world.read(definition.source).description,
+        moves: movesWithin(child.prefix, options.moves, child.all),
+      })
   }
 
   const timeoutMs = verb === 'CREATE' ? type.nesting.timeoutMs?.(desired.props) : undefined

@@ -1,9 +1,9 @@
-import { type Export, statesIn } from '../model/state.ts'
+import { type Export, type Failure, statesIn } from '../model/state.ts'
 import { exportObstacles, exportsOf } from '../plan/exports.ts'
 import { underAlarms } from './alarms.ts'
 import { perform } from './calls.ts'
 import { converge } from './converge.ts'
-import type { Ledger } from './ledger.ts'
+import { type Ledger, newInstance } from './ledger.ts'
 import { askedFor } from './outside.ts'
 import { enterCleanup, enterRollback, failureSummary, showFailed, USER_INITIATED } from './phases.ts'
 import type { Run } from './run.ts'
@@ -61,18 +61,35 @@ async function reachGoal(run: Run): Promise<boolean> {
   return reason === undefined || run.fail(root, { verb: root.stack.verb, reason })
 }
 
+/** Reports a fault that was known beforehand. Nothing is touched after it, even when there is to be no rollback. */
+function failEarly(run: Run, failure: Failure): void {
+  const { root } = run
+  const { logicalId, type = '', verb, reason } = failure
+  if (logicalId !== undefined)
+    root.announce(root.current(logicalId) ?? newInstance(logicalId, type, false), `${verb}_FAILED`, {
+      reason,
+      isEarly: true,
+    })
+  run.fail(root, failure)
+}
+
 async function advance(run: Run): Promise<void> {
   const { root, operation } = run
-  const { failWith, rollback } = operation.options
+  const { failWith = [], rollback, deleteOnFailure } = operation.options
   if (root.stack.phase === 'forward') {
-    if (failWith !== undefined && root.stack.failures.length === 0)
-      run.fail(root, { verb: root.stack.verb, reason: failWith })
-    if (await reachGoal(run)) enterCleanup(root)
+    if (root.stack.failures.length === 0) for (const failure of failWith) failEarly(run, failure)
+    if (failWith.length === 0 && (await reachGoal(run))) enterCleanup(root)
     else {
       const reason =
         (run.cancel && root.stack.firstFailure?.endsWith('cancelled') !== false ? '' : failureSummary(root.stack)) ||
         USER_INITIATED
       if (reason === USER_INITIATED) root.update({ firstFailure: 'The operation was cancelled' })
+      if (run.cancel?.thenDelete || deleteOnFailure) {
+        root.update({ operation: { ...operation, deleteFrom: `${root.stack.verb}_FAILED` } })
+        root.setStatus('DELETE_IN_PROGRESS', reason)
+        await run.beginPhase()
+        return demolish(run)
+      }
       if (!(run.cancel?.rollback ?? rollback)) return showFailed(root, reason)
       const isCreate = root.stack.stableVersion === undefined && reason !== USER_INITIATED
       enterRollback(
@@ -91,11 +108,12 @@ async function advance(run: Run): Promise<void> {
 }
 
 async function demolish(run: Run): Promise<void> {
-  const { root, operation } = run
+  const { root } = run
+  const deleteFrom = root.stack.operation?.deleteFrom
   const reason = await publish(run, [])
-  if (reason !== undefined && operation.deleteFrom) {
+  if (reason !== undefined && deleteFrom) {
     root.update({ firstFailure: reason })
-    return root.setStatus(operation.deleteFrom, reason)
+    return root.setStatus(deleteFrom, reason)
   }
   enterDelete(run, root)
   await cleanUp(run, root)

@@ -4,7 +4,10 @@ import { masked } from '../model/value.ts'
 import { pathOf } from '../plan/moves.ts'
 import type { Journal } from './journal.ts'
 
-export type EventDetails = Pick<StackEvent, 'reason' | 'properties' | 'effect' | 'interruptedMs' | 'physicalId'>
+export type EventDetails = Pick<
+  StackEvent,
+  'reason' | 'properties' | 'effect' | 'interruptedMs' | 'physicalId' | 'isEarly'
+>
 type Stamp = Pick<StackEvent, 'operationId' | 'clientToken'>
 
 /** One stack's state during an operation. Each change to it goes to the journal as well. */

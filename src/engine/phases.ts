@@ -1,7 +1,8 @@
 import type { Course, Definition, Instance, Stack, Verb } from '../model/state.ts'
-import type { Props } from '../model/value.ts'
+import { mapValues, masked, own, type Props } from '../model/value.ts'
 import { isSameDefinition } from '../plan/nested.ts'
 import type { Ledger } from './ledger.ts'
+import { answerKey } from './outside.ts'
 
 // A stack's way through an operation, and the statuses that AWS gives to each stretch of it.
 
@@ -20,6 +21,19 @@ function addVersion(ledger: Ledger, definition: Definition, answers: Props): num
   return number
 }
 
+/** A definition's inputs as they may be shown. `resolved` holds what the parameters that name an SSM parameter came to. */
+export function inputsOf({ parameters, tags, settings }: Definition, answers: Props): NonNullable<Stack['inputs']> {
+  const resolved = mapValues(parameters, (value) =>
+    typeof value === 'string' ? (own(answers, answerKey('ssm', value)) ?? undefined) : undefined,
+  )
+  return { parameters: masked(parameters), resolved: masked(resolved), tags, settings }
+}
+
+function showing(ledger: Ledger, number: number): Pick<Stack, 'version' | 'inputs'> {
+  const version = ledger.state.versions.get(number)
+  return { version: number, inputs: version && inputsOf(version, version.answers) }
+}
+
 export interface Advance {
   readonly operationId: string
   readonly definition: Definition
@@ -28,6 +42,7 @@ export interface Advance {
   readonly moves: ReadonlyMap<string, string>
   readonly verb?: Verb
   readonly summary?: string
+  readonly description?: string
 }
 
 export function enterForward(ledger: Ledger, { operationId, definition, answers = {}, moves, ...rest }: Advance): void {
@@ -36,7 +51,8 @@ export function enterForward(ledger: Ledger, { operationId, definition, answers 
   const updatedAt = verb === 'CREATE' ? undefined : Date.now()
   ledger.update({
     verb,
-    version,
+    ...showing(ledger, version),
+    description: rest.description,
     operationId,
     updatedAt,
     phase: 'forward',
@@ -68,7 +84,7 @@ export function enterRollback(ledger: Ledger, operationId: string, reason: strin
         stableId === undefined ? { current: false } : { current: true, logicalId: stableId, disposal: undefined },
       )
   }
-  ledger.update({ version, operationId, phase: 'rollback', rolledBack: true, failures: [] })
+  ledger.update({ ...showing(ledger, version), operationId, phase: 'rollback', rolledBack: true, failures: [] })
   ledger.setStatus(`${courseOf(ledger.stack)}_IN_PROGRESS`, reason)
 }
 

@@ -102,7 +102,8 @@ export class Run {
   }
 
   stop(): void {
-    if (this.root.stack.phase === 'forward') this.#stopping.abort()
+    const { phase, operation } = this.root.stack
+    if (phase === 'forward' && !operation?.deleteFrom) this.#stopping.abort()
   }
 
   /** Sets up for the phase that the root stack is in. */

@@ -1,6 +1,6 @@
 import type { Desired, Instance } from '../model/state.ts'
 import { hasSecret } from '../model/value.ts'
-import type { Decision } from '../plan/decide.ts'
+import { type Decision, decide } from '../plan/decide.ts'
 import { disposalOf, losesData } from '../plan/disposal.ts'
 import type { Obstacle } from '../plan/plan.ts'
 import { policyObstacle } from '../plan/stack-policy.ts'
@@ -76,17 +76,15 @@ export class Stepper {
   async take(step: Step, invalid: readonly Obstacle[]): Promise<boolean> {
     if (step.kind === 'keep') return (await this.#pointAt(step.instance)) && this.#keep(step.instance)
     if (step.kind === 'create' || step.touches) refuse(invalid[0])
-    const obstacle = obstacleTo(step, this.#type, this.#desired, this.#context)
-    // Whether a change that cannot be undone stops a rollback is for the handler to say.
-    const isWaived = this.#run.rollingBack && obstacle?.kind === 'not-supported'
-    if (!isWaived) refuse(obstacle)
+    const wayBack = step.kind === 'change' && this.#run.rollingBack ? this.#undoInPlace(step.instance) : undefined
+    if (!wayBack) refuse(obstacleTo(step, this.#type, this.#desired, this.#context))
     if (step.kind === 'create') {
       this.#approve('replacement', false, 'to be created')
       return this.#create(undefined)
     }
 
     const { instance, decision } = step
-    const effect = isWaived ? 'no-interruption' : effectInPlace(decision, this.#type)
+    const effect = effectInPlace(decision, this.#type) ?? wayBack
     if (!effect) return this.#replace(instance)
     checkPolicy(this.#run, this.#ledger, 'Update:Modify', instance)
     this.#approve(
@@ -96,6 +94,13 @@ export class Stepper {
     )
     if (!(await this.#pointAt(instance))) return false
     return step.touches ? this.#update(instance, effect) : this.#note(instance)
+  }
+
+  /** What was changed in place is changed back in place, even where an update that way would replace or be refused. */
+  #undoInPlace({ applied, type }: Instance): ReturnType<typeof effectInPlace> {
+    if (!applied || type !== this.#type.type) return undefined
+    const forward = decide(this.#type, this.#desired.props, applied.props, applied.updatePolicy)
+    return forward ? effectInPlace(forward, this.#type) : this.#type.updatable ? 'no-interruption' : undefined
   }
 
   #approve(effect: Effect, dataLoss: boolean, what: string): void {

@@ -2,7 +2,7 @@ import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { DEFAULT_RETRY, type RetryPolicy } from '../engine/drive.ts'
 import { InputError } from '../model/errors.ts'
-import type { Signal, StackEvent } from '../model/state.ts'
+import type { Protection, Signal, StackEvent } from '../model/state.ts'
 import type { JsonMap } from '../model/value.ts'
 import type { Plan } from '../plan/plan.ts'
 import { isSettled } from '../plan/stack-plan.ts'
@@ -15,6 +15,7 @@ import * as read from './describe.ts'
 import * as operate from './operate.ts'
 import type { StackOperation } from './operation.ts'
 import { type Proposal, propose, type StackRequest } from './propose.ts'
+import { protect } from './protect.ts'
 import type { Rehearsal, RehearsalOptions } from './rehearse.ts'
 import type { Workspace } from './workspace.ts'
 
@@ -44,7 +45,7 @@ export function workspaceOn(
   { plugins = [], retry, ...options }: AnnealOptions,
 ): Workspace {
   const local = options.local && resolve(options.local)
-  const registry = new Registry({ records: store.records('sandbox'), folder }, { plugins, local })
+  const registry = new Registry({ records: store.records('providers'), folder }, { plugins, local })
   return {
     store,
     location: folder,
@@ -143,6 +144,16 @@ export class Anneal {
   /** Sends a signal to a resource that waits for one. */
   signal(stack: string, logicalId: string, signal: Signal): Promise<void> {
     return operate.signal(this.#workspace, stack, logicalId, signal)
+  }
+
+  /** Sets a stack's policy or its termination protection, and gives both as they then stand. */
+  protect(stack: string, change: Protection = {}): Promise<Protection> {
+    return protect(this.#workspace, stack, change)
+  }
+
+  /** What the stacks export, and who imports each. */
+  exports(): Promise<read.ExportSummary[]> {
+    return read.exportsOf(this.#workspace)
   }
 
   list(): Promise<read.StackSummary[]> {

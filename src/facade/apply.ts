@@ -64,6 +64,7 @@ export async function begin(
       operationId: operation.id,
       definition: proposal.definition,
       summary: plan.verdict,
+      description: proposal.detail.goal.document.description,
       answers,
       moves: movesWithin('', moves, root.all),
       verb: plan.action === 'create' ? 'CREATE' : 'UPDATE',

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Instance, ResourceStatus, Stack, StackStatus, Tags } from '../model/state.ts'
-import { type JsonMap, masked, reveal } from '../model/value.ts'
+import type { Export, Instance, ResourceStatus, Stack, StackStatus, Tags } from '../model/state.ts'
+import { type Json, type JsonMap, masked, reveal } from '../model/value.ts'
 import { pathOf } from '../plan/moves.ts'
 import { outputValues } from '../plan/nested.ts'
 import { byLogicalId } from '../plan/removals.ts'
@@ -101,14 +101,13 @@ async function resourcesOf(
 export async function describe(workspace: Workspace, name: string): Promise<StackDescription> {
   const { store } = workspace
   const stack = await findStack(workspace, name)
-  const [version] = await store.stacks.versions(stack.id, [stack.version])
   return {
     ...summaryOf(stack),
     reason: stack.firstFailure,
     interrupted: stack.operation !== undefined && (await store.leases.state(stack.id)).holder === undefined,
-    parameters: masked(version?.parameters ?? {}),
+    parameters: stack.inputs?.parameters ?? {},
     outputs: masked(outputValues(stack.outputs)),
-    tags: version?.tags ?? {},
+    tags: stack.inputs?.tags ?? {},
     notes: notesOn(stack.binding.target),
     resources: await resourcesOf(workspace, stack.id, '', new Set(await store.stacks.nestedIds(stack.rootId))),
   }
@@ -116,6 +115,23 @@ export async function describe(workspace: Workspace, name: string): Promise<Stac
 
 export async function outputs(workspace: Workspace, name: string): Promise<JsonMap> {
   return masked(outputValues((await findStack(workspace, name)).outputs))
+}
+
+export interface ExportSummary {
+  readonly name: string
+  readonly value: Json
+  readonly stack: string
+  readonly importers: readonly string[]
+}
+
+export async function exportsOf({ store, tenant }: Workspace): Promise<ExportSummary[]> {
+  const summary = async ({ name, value, stackName }: Export) => ({
+    name,
+    value: masked(value),
+    stack: stackName,
+    importers: await store.exports.importersIn(tenant, name),
+  })
+  return Promise.all((await store.exports.list(tenant)).map(summary))
 }
 
 export interface EventOptions {

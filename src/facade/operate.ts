@@ -50,7 +50,11 @@ export async function resume(
 }
 
 /** Asks a running operation to stop. If its process has died, the request waits for whoever resumes it. */
-export async function cancel(workspace: Workspace, name: string, rollback = true): Promise<void> {
+export async function cancel(
+  workspace: Workspace,
+  name: string,
+  how: { rollback: boolean; thenDelete?: boolean } = { rollback: true },
+): Promise<void> {
   const { id, operation, phase, status, parentId } = await findStack(workspace, name)
   if (!operation || phase !== 'forward' || operation.deleteFrom) {
     const why = parentId
@@ -60,7 +64,7 @@ export async function cancel(workspace: Workspace, name: string, rollback = true
         : 'Only a create or an update can be cancelled'
     throw new Refusal('wrong-status', `The stack ${name} is ${status}. ${why}.`)
   }
-  await workspace.store.messages.send(id, operation.id, { kind: 'cancel', rollback })
+  await workspace.store.messages.send(id, operation.id, { kind: 'cancel', ...how })
 }
 
 /** Waits until a stack has no unfinished operation, and takes the operation over if its process dies. */
@@ -194,7 +198,7 @@ export async function deleteStack(
   if (stored.operation) {
     await loadFree(workspace, stored)
     // The calls that a dead process left open have to end before anything can be deleted, but nothing new need start.
-    if (stored.phase === 'forward' && !stored.operation.deleteFrom) await cancel(workspace, name, false)
+    if (stored.phase === 'forward' && !stored.operation.deleteFrom) await cancel(workspace, name, { rollback: false })
     const resumed = await resume(workspace, name, options)
     if (resumed && stored.operation.deleteFrom) return resumed
     await resumed?.result

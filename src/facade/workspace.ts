@@ -69,6 +69,21 @@ export function readDocument(folder: string | undefined, path: string): Promise<
   return readTextIfAny(resolve(folder, path), path)
 }
 
+/** Under every target, a URL can only name an object in S3, which is read with the AWS SDK's own settings. */
+export async function readFromS3(
+  { registry, access, directory }: Workspace,
+  url: string,
+  stack?: StackContext,
+): Promise<string | undefined> {
+  const aws = await registry.target('aws')
+  const context =
+    stack?.binding.target === 'aws'
+      ? stack
+      : { id: '', name: '', binding: await aws.bind(access), directory, notificationTopics: [], access }
+  const text = await aws.lookup?.('document', url, context)
+  return typeof text === 'string' ? text : undefined
+}
+
 /** What the engine and the planner need of one target. */
 export async function servicesFor(
   workspace: Workspace,
@@ -94,7 +109,7 @@ export async function servicesFor(
     read,
     type: (name) => registry.type(targetName, name),
     async lookup(kind, key, stack, folder) {
-      if (kind === 'document' && !isUrl(key)) return readDocument(folder, key)
+      if (kind === 'document') return isUrl(key) ? readFromS3(workspace, key, stack) : readDocument(folder, key)
       return (await fromOwnStacks(kind, key, stack)) ?? target.lookup?.(kind, key, stack)
     },
     firingAlarm: target.firingAlarm?.bind(target),

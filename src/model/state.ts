@@ -77,6 +77,9 @@ export interface Settings {
   readonly capabilities?: readonly string[]
   readonly notificationTopics?: readonly string[]
   readonly roleArn?: string
+  readonly timeoutMinutes?: number
+  /** The change set that was executed. */
+  readonly changeSetId?: string
   /** Alarms that roll the operation back when they fire, during it or for `minutes` after. */
   readonly rollbackTriggers?: {
     readonly alarms: readonly { readonly arn: string; readonly type: string }[]
@@ -134,8 +137,10 @@ export interface OperationOptions {
   readonly retainExceptOnCreate?: boolean
   /** Update each nested stack even when nothing in it has changed, as AWS does. */
   readonly touchNested?: boolean
-  /** A fault that is already known, and that the caller wants reported as a failure of the operation. */
-  readonly failWith?: string
+  /** Faults that are already known, and that the caller wants reported as failures of the operation. */
+  readonly failWith?: readonly Failure[]
+  /** On a failure, delete the stack in place of rolling it back. */
+  readonly deleteOnFailure?: boolean
 }
 
 export interface Operation {
@@ -154,6 +159,7 @@ export interface Operation {
 
 export interface Failure {
   readonly logicalId?: string
+  readonly type?: string
   readonly verb: Verb
   readonly reason: string
 }
@@ -178,6 +184,8 @@ export interface Stack {
   readonly version: number
   readonly stableVersion?: number
   readonly lastVersion: number
+  /** What the shown version was given, secrets masked, so that a stack can be described without reading its template. */
+  readonly inputs?: Pick<Definition, 'tags' | 'settings'> & { readonly parameters: JsonMap; readonly resolved: JsonMap }
   readonly outputs: readonly Output[]
   /** What was last asked of it. */
   readonly verb: Verb
@@ -231,6 +239,8 @@ export interface StackEvent {
   readonly properties?: JsonMap
   /** On an event of the stack itself: the version that it then showed. */
   readonly version?: number
+  /** It reports a fault that was found before any resource was touched. */
+  readonly isEarly?: boolean
   /** On the event that begins a create or an update: the verdict of its plan. */
   readonly summary?: string
   /** On the first event of a change. */
@@ -263,7 +273,7 @@ export interface Signal {
 
 /** Sent to a running operation. */
 export type Message =
-  | { readonly kind: 'cancel'; readonly rollback: boolean }
+  | { readonly kind: 'cancel'; readonly rollback: boolean; readonly thenDelete?: boolean }
   | { readonly kind: 'signal'; readonly stackId: string; readonly logicalId: string; readonly signal: Signal }
 
 export function isInProgress(status: StackStatus | ResourceStatus): boolean {

@@ -71,6 +71,7 @@ class StackPlanner {
   readonly #obstacles: (Obstacle & { logicalId: string })[] = []
   readonly #renames: { from: string; to: string }[] = []
   readonly #lateFaults: InputError[] = []
+  #goalBefore: Goal | undefined
 
   constructor(settings: PlanSettings, subject: PlanSubject) {
     const { goal, state, prefix } = subject
@@ -91,10 +92,8 @@ class StackPlanner {
     this.#causes = new CauseFinder({
       now: this.#evaluator,
       before: () => {
-        const goalBefore = before
-          ? undefined
-          : (subject.previous ?? previousGoal(state, goal.inputs.stack.access, settings))
-        if (goalBefore) before = evaluatorOf(goalBefore, symbolically)
+        const goalBefore = this.#before()
+        before ??= goalBefore && evaluatorOf(goalBefore, symbolically)
         return before
       },
       behindResource: (logicalId, attribute) => this.#behindResource(logicalId, attribute),
@@ -118,7 +117,15 @@ class StackPlanner {
       renames: this.#renames,
       lateFaults: this.#lateFaults,
       behindOutput,
+      prefix: this.#subject.prefix,
+      before: () => this.#before(),
     }
+  }
+
+  #before(): Goal | undefined {
+    const { previous, state, goal } = this.#subject
+    this.#goalBefore ??= previous ?? previousGoal(state, goal.inputs.stack.access, this.#settings)
+    return this.#goalBefore
   }
 
   #factsOf(type: string): Facts {

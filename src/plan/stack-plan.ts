@@ -28,6 +28,10 @@ export interface StackPlan {
   readonly renames: readonly { readonly from: string; readonly to: string }[]
   /** Faults in the template that AWS reports only once the operation has begun. */
   readonly lateFaults: readonly InputError[]
+  /** The path of the resource that nests this stack; empty for the root. */
+  readonly prefix: string
+  /** The goal that the stack was last given. It is compiled when it is first asked for. */
+  before(): Goal | undefined
   behindOutput(name: string): readonly string[]
 }
 

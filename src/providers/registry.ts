@@ -4,6 +4,7 @@ import { own } from '../model/value.ts'
 import type { Facts } from '../resource/facts.ts'
 import type { ResourceType, RunnableType } from '../resource/handlers.ts'
 import type { Target, TargetServices } from '../resource/target.ts'
+import { withCreationPolicy } from './builtin/creation-policy.ts'
 import { BUILTIN_TYPES } from './builtin/index.ts'
 
 export const TARGETS = ['local', 'aws', 'openstack', 'sandbox'] as const
@@ -17,6 +18,7 @@ export async function factsOf(name: string, plugins: readonly ResourceType[] = [
   if (known) return known
   if (name.startsWith('Local::'))
     return (await import('./local/target.ts')).localTypes('').find(({ type }) => type === name)
+  if (name.startsWith('OS::')) return (await import('./openstack/target.ts')).openstackTarget().type(name)
   if (isCustom(name)) return (await import('./aws/custom/facts.ts')).customFacts(name)
   return (await import('../catalog/index.ts')).awsFacts(name)
 }
@@ -53,14 +55,16 @@ export class Registry {
   }
 
   async type(target: string, name: string): Promise<RunnableType | undefined> {
-    const builtin = await own(BUILTIN_TYPES, name)?.()
+    const builtin = await own(BUILTIN_TYPES, name)?.(this.#services.records)
     if (builtin) return builtin
     if (target === 'local' && this.#options.local === false && name.startsWith('Local::')) {
       throw new InputError(
         `${name} would act on the server's own machine, which is allowed only with --allow-local DIR`,
       )
     }
-    return (target === 'sandbox' ? undefined : this.#plugin(name)) ?? (await this.target(target)).type(name)
+    const type =
+      (target === 'sandbox' ? undefined : this.#plugin(name)) ?? (await (await this.target(target)).type(name))
+    return type && withCreationPolicy(type)
   }
 
   #plugin(name: string): ResourceType | undefined {
@@ -74,6 +78,8 @@ export class Registry {
         return (await import('./local/target.ts')).localTarget(this.#services, local || undefined)
       case 'aws':
         return (await import('./aws/target.ts')).awsTarget()
+      case 'openstack':
+        return (await import('./openstack/target.ts')).openstackTarget()
       case 'sandbox':
         return (await import('./sandbox/target.ts')).sandboxTarget(this.#services, (type) => factsOf(type, plugins))
       default:

@@ -11,6 +11,8 @@ export interface Records {
   claim(key: string, value: Json): Promise<Json>
   put(key: string, value: Json): Promise<void>
   delete(key: string): Promise<void>
+  /** The records whose key starts with `prefix`. */
+  list(prefix: string): Promise<Json[]>
 }
 
 export interface TargetServices {

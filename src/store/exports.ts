@@ -11,6 +11,10 @@ function namespaceOf({ tenant, binding }: Owner): string {
   return JSON.stringify([tenant, binding.target, binding.endpoint, binding.account, binding.region])
 }
 
+function isOf(tenant: string, { namespace }: { namespace: string }): boolean {
+  return JSON.parse(namespace)[0] === tenant
+}
+
 /** Exports, and the locks that imports hold on them. */
 export class Exports {
   readonly #db: Database
@@ -27,8 +31,20 @@ export class Exports {
     return db.selectFrom('exports').selectAll().where('namespace', '=', namespaceOf(owner)).orderBy('name')
   }
 
-  async list(owner: Owner): Promise<Export[]> {
-    return (await this.#select(owner).execute()).map((row) => this.#codec.unpack(row))
+  /** Every export of a tenant, wherever its stack lives. */
+  async list(tenant: string): Promise<Export[]> {
+    const rows = await this.#db.selectFrom('exports').selectAll().orderBy('name').execute()
+    return rows.filter((row) => isOf(tenant, row)).map((row) => this.#codec.unpack(row))
+  }
+
+  async importersIn(tenant: string, name: string): Promise<string[]> {
+    const rows = await this.#db
+      .selectFrom('imports')
+      .selectAll()
+      .where('name', '=', name)
+      .orderBy('stack_name')
+      .execute()
+    return rows.filter((row) => isOf(tenant, row)).map((row) => row.stack_name)
   }
 
   async get(owner: Owner, name: string, db = this.#db): Promise<Export | undefined> {
@@ -36,7 +52,7 @@ export class Exports {
     return row && this.#codec.unpack(row)
   }
 
-  async importers(owner: Owner, name: string, exceptRoot = '', db = this.#db): Promise<string[]> {
+  async #importers(owner: Owner, name: string, exceptRoot = '', db = this.#db): Promise<string[]> {
     const rows = await db
       .selectFrom('imports')
       .select('stack_name')
@@ -79,7 +95,7 @@ export class Exports {
       standing.push({
         ...this.#codec.unpack<Export>(row),
         own: row.root_id === root.id,
-        importers: await this.importers(root, row.name, root.id, db),
+        importers: await this.#importers(root, row.name, root.id, db),
       })
     }
     return standing

@@ -1,3 +1,4 @@
+import { sql } from 'kysely'
 import type { Instance, Protection, Stack, StackEvent, StackState, StackStatus, Version } from '../model/state.ts'
 import { reveal } from '../model/value.ts'
 import type { Codec } from './codec.ts'
@@ -81,6 +82,24 @@ export class Stacks {
       .where('id', '!=', rootId)
       .execute()
     return rows.map(({ id }) => id)
+  }
+
+  /** The stack that holds a physical resource. This reads every instance, so it is for rare questions. */
+  async holderOf(tenant: string, physicalId: string): Promise<string | undefined> {
+    const text = `"physicalId":${JSON.stringify(physicalId)}`.replace(/[\\%_]/g, '\\$&')
+    const rows = await this.#db
+      .selectFrom('instances')
+      .innerJoin('stacks', 'stacks.id', 'instances.stack_id')
+      .select(['stack_id', 'instances.data'])
+      .where('tenant', '=', tenant)
+      .where(sql<boolean>`instances.data like ${`%${text}%`} escape '\\'`)
+      .execute()
+    return rows.find(({ data }) => JSON.parse(data).physicalId === physicalId)?.stack_id
+  }
+
+  async stackOfOperation(operationId: string): Promise<string | undefined> {
+    const events = this.#db.selectFrom('events').where('logical_id', 'is', null)
+    return (await events.select('root_id').where('operation_id', '=', operationId).executeTakeFirst())?.root_id
   }
 
   /** The root stacks, of every tenant, whose operation has not ended. */

@@ -38,11 +38,13 @@ const fault = fc.record({
   where: fc.constantFrom('before', 'half', 'after'),
 })
 
+const EVERY_CALL = [...IDS, ...CHILD_IDS].map((id) => ({ id, where: 'before' }))
+
 const step = fc.record({
   parent: edit(PARENT_IDS),
   child: edit(CHILD_IDS, ['In']),
   forward: sometimes(fc.array(fault, { minLength: 1, maxLength: 3 })),
-  back: fc.array(fault, { maxLength: 3 }),
+  back: fc.oneof(fc.array(fault, { maxLength: 1 }), fc.constant(EVERY_CALL)),
   rollback: fc.boolean(),
   cancelAtCall: fc.oneof({ weight: 5, arbitrary: fc.constant(undefined) }, fc.nat(3)),
   afterFailure: fc.constantFrom('deploy', 'rollback', 'skip'),
@@ -57,7 +59,7 @@ const start = fc.record({
 
 /** Every update is refused and nothing rolls back, so the stack is deleted with its updates unconfirmed. */
 const STUCK = {
-  forward: [...IDS, ...CHILD_IDS].map((id) => ({ id, where: 'before' })),
+  forward: EVERY_CALL,
   rollback: false,
   afterFailure: 'deploy',
 }

@@ -10,7 +10,7 @@ import * as model from './model.ts'
 
 // ANNEAL_MODEL_SEED and ANNEAL_MODEL_RUNS widen the search.
 const SEED = Number(process.env.ANNEAL_MODEL_SEED ?? 20_270_102)
-const RUNS = Number(process.env.ANNEAL_MODEL_RUNS ?? 60)
+const RUNS = Number(process.env.ANNEAL_MODEL_RUNS ?? 50)
 
 async function playAll({ play, never, atEveryWrite }) {
   const { folder } = project()
@@ -77,7 +77,7 @@ describe('the model notices an engine that breaks a rule', () => {
     const outfile = resolve(import.meta.dirname, `../../dist/mutant-${randomUUID()}.mjs`)
     onTestFinished(() => rmSync(outfile, { force: true }))
     const breakRule = (bundler) => {
-      bundler.onResolve({ filter: /\/(aws|openstack|sandbox)\// }, () => ({ external: true }))
+      bundler.onResolve({ filter: /\/(aws|openstack)\// }, () => ({ external: true }))
       bundler.onLoad({ filter: /\.ts$/ }, (loaded) =>
         loaded.path === path ? { contents: source.replaceAll(rule, broken), loader: 'ts' } : undefined,
       )

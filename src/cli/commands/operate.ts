@@ -1,4 +1,5 @@
 import type { Anneal } from '../../facade/anneal.ts'
+import { readSource } from '../../facade/files.ts'
 import { Refusal } from '../../model/errors.ts'
 import { confirm, follow, report } from '../follow.ts'
 import type { Shared } from '../options.ts'
@@ -71,4 +72,25 @@ export function signal(
 ): Promise<void> {
   const sent = { uniqueId: options.id ?? crypto.randomUUID(), success: !options.failure, data: options.data }
   return withAnneal(options, (anneal) => anneal.signal(stack, logicalId, sent))
+}
+
+export async function protect(
+  stack: string,
+  options: Shared & { readonly policy?: string; readonly termination?: 'on' | 'off' },
+): Promise<void> {
+  const { policy, termination } = options
+  const change = {
+    stackPolicy: policy && (await readSource(policy)).text,
+    terminationProtection: termination && termination === 'on',
+  }
+  await withAnneal(options, async (anneal) => {
+    const { stackPolicy, terminationProtection = false } = await anneal.protect(stack, change)
+    if (options.format === 'json')
+      out.json({ terminationProtection, stackPolicy: stackPolicy && JSON.parse(stackPolicy) })
+    else
+      out.print([
+        `Termination protection: ${terminationProtection ? 'on' : 'off'}`,
+        `Stack policy: ${oneLine(stackPolicy ?? 'none')}`,
+      ])
+  })
 }

@@ -91,3 +91,19 @@ export function history(stack: string, options: Shared): Promise<void> {
     ),
   )
 }
+
+export function exportList(options: Shared): Promise<void> {
+  return withAnneal(options, async (anneal) =>
+    show(await anneal.exports(), options, (entries) =>
+      table(
+        ['NAME', 'VALUE', 'STACK', 'IMPORTED BY'],
+        entries.map(({ name, value, stack, importers }) => [
+          name,
+          typeof value === 'string' ? value : JSON.stringify(value),
+          stack,
+          importers.join(', '),
+        ]),
+      ),
+    ),
+  )
+}

@@ -19,7 +19,11 @@ async function configuredRegion(): Promise<string> {
 
 export async function bind(access: JsonMap): Promise<Binding> {
   const endpoint = process.env.AWS_ENDPOINT_URL?.replace(/\/+$/, '') || undefined
-  const place = { target: 'aws', region: await configuredRegion(), ...(endpoint && { endpoint }) }
+  const place = {
+    target: 'aws',
+    region: typeof access.region === 'string' ? access.region : await configuredRegion(),
+    ...(endpoint && { endpoint }),
+  }
   const stack = { binding: { ...place, account: '', partition: '' }, access }
   return persistently('learn which AWS account this is', async () => {
     const { Account, Arn = '' } = await sts.get({ stack }, new GetCallerIdentityCommand({}))

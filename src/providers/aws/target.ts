@@ -41,6 +41,7 @@ export function awsTarget(): Target {
     bind: async (access) => (await import('./bind.ts')).bind(access),
     lookup: async (kind, key, stack) => (await import('./lookups/index.ts')).lookup(kind, key, stack),
     firingAlarm: async (alarms, stack) => (await import('./alarms.ts')).firingAlarm(alarms, stack),
+    notify: async (event, stack) => (await import('./notifications.ts')).notify(event, stack),
     upload: async (object, stack) => (await import('./assets.ts')).uploadAsset(object, stack),
     async type(name) {
       if (!types.has(name)) types.set(name, customType(name) ?? catalogType(name))

@@ -6,7 +6,7 @@ import { GetQueueUrlCommand, ReceiveMessageCommand, SQSClient } from '@aws-sdk/c
 import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm'
 import { describe, expect, test } from 'vitest'
 import { uploadAsset } from '../../../src/providers/aws/assets.ts'
-import { publishEvent } from '../../../src/providers/aws/notifications.ts'
+import { notify } from '../../../src/providers/aws/notifications.ts'
 import { ACCOUNT, REGION, unique } from '../../aws/environment.ts'
 import { subject } from '../../support/handlers.ts'
 import { CASES } from './cases.ts'
@@ -147,11 +147,12 @@ test('an asset is uploaded once, to the staging bucket or to the one named', asy
 test('an event reaches the subscribers of a notification topic', async () => {
   const queue = await aQueue()
   const topic = await made('AWS::SNS::Topic', { Subscription: [{ Protocol: 'sqs', Endpoint: queue.Arn }] })
-  await publishEvent(topic.ref, "StackName='test'\n", stack)
+  const event = { id: '1', time: 0, stackId: 'id', stackName: 'test', path: '', status: 'CREATE_COMPLETE' }
+  await notify(event, { ...stack, notificationTopics: [topic.ref] })
   const { Messages } = await sqs.send(new ReceiveMessageCommand({ QueueUrl: queue.ref }))
   expect(JSON.parse(Messages[0].Body)).toMatchObject({
     Subject: 'AWS CloudFormation Notification',
-    Message: "StackName='test'\n",
+    Message: expect.stringContaining("StackName='test'\n"),
   })
 })
 

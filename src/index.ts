@@ -8,6 +8,7 @@ export type {
   StackDescription,
   StackSummary,
 } from './facade/describe.ts'
+export type { DriftReport, ResourceDrift } from './facade/drift.ts'
 export type { TemplateInput } from './facade/files.ts'
 export type { DeleteOptions, RollbackOptions } from './facade/operate.ts'
 export type { OperationResult, StackOperation } from './facade/operation.ts'

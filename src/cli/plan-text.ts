@@ -11,6 +11,7 @@ export const STYLES: Record<Outcome, Style> = {
   'no-interruption': 'cyan',
   add: 'green',
   move: 'cyan',
+  import: 'green',
 }
 
 const INDENT = '    '

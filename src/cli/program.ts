@@ -74,6 +74,8 @@ function withBaseline(made: Command): Command {
 withBaseline(
   command(CHANGE, 'plan <template>', 'say what an update would do, and change nothing', ['text', 'json', 'markdown']),
 )
+  .option('--from-cloudformation <stack>', 'compare with a stack that CloudFormation manages; it is only read')
+  .option('--refresh', 'with --stack: compare with the resources as they are now')
   .option('--fail-on <what>', `exit with 3 on ${THRESHOLDS.join(', ')}`, thresholds)
   .action(lazy(() => import('./commands/plan.ts'), 'plan'))
 
@@ -84,6 +86,7 @@ withBaseline(command(CHANGE, 'rehearse <template>', 'play an update, and its rol
 
 withTemplate(command(CHANGE, 'deploy <stack> <template>', 'show the plan, ask, then create or update'))
   .option('--allow-data-loss <id>', "let the update destroy this resource's data (repeatable)", repeated)
+  .option('--refresh', 'plan against the resources as they are now, undoing any drift')
   .option('--no-rollback', 'on a failure, stop where it is')
   .option('--max-interruptions <n>', 'how many resources may be down at once', wholeNumber)
   .option('--timeout <minutes>', 'fail if creating and updating take longer', wholeNumber)
@@ -98,6 +101,19 @@ command(OPERATE, 'rollback <stack>', 'go back after a failure, or go on with a r
   .option('--skip <id>', 'leave this resource as it is (repeatable)', repeated)
   .action(lazy(operate, 'rollback'))
 command(OPERATE, 'resume <stack>', 'finish an operation whose process died').action(lazy(operate, 'resume'))
+command(OPERATE, 'drift <stack>', 'show how the resources differ from what was applied')
+  .option('--repair', 'plan and carry out the update that undoes it')
+  .option('--allow-data-loss <id>', "let the repair destroy this resource's data (repeatable)", repeated)
+  .action(lazy(() => import('./commands/drift.ts'), 'drift'))
+withTemplate(command(OPERATE, 'import <stack> [template]', 'adopt existing resources, without touching them'))
+  .option('--resource <ID=IDENTIFIER>', 'a resource of the template, and what Ref gives for it (repeatable)', repeated)
+  .addOption(
+    new Option(
+      '--from-cloudformation [stack]',
+      'adopt every resource of a stack that CloudFormation manages',
+    ).conflicts('resource'),
+  )
+  .action(lazy(() => import('./commands/import.ts'), 'importResources'))
 command(OPERATE, 'signal <stack> <id>', 'signal a resource that waits for it')
   .option('--id <text>', 'who is signalling; each sender counts once')
   .option('--data <text>', 'text for the resource')

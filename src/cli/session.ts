@@ -22,7 +22,7 @@ export async function withAnneal(options: Shared, work: (anneal: Anneal) => Prom
   }
 }
 
-function assignments(
+export function assignments(
   option: string,
   words: readonly string[] | undefined,
   form = 'Key=Value',

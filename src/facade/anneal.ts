@@ -12,6 +12,7 @@ import { openFolder } from '../store/open.ts'
 import type { Store } from '../store/store.ts'
 import { type ApplyOptions, apply, checkApplicable, type RunOptions } from './apply.ts'
 import * as read from './describe.ts'
+import { type DriftReport, detectDrift } from './drift.ts'
 import * as operate from './operate.ts'
 import type { StackOperation } from './operation.ts'
 import { type Proposal, propose, type StackRequest } from './propose.ts'
@@ -102,7 +103,7 @@ export class Anneal {
   check(plan: Plan, options: ApplyOptions = {}): boolean {
     const proposal = this.#proposalOf(plan)
     checkApplicable(proposal, options)
-    return plan.action === 'create' || !isSettled(proposal.detail)
+    return plan.action !== 'update' || !isSettled(proposal.detail)
   }
 
   /** Carries out a plan, and never anything worse. It is refused if the stack has changed since. */
@@ -149,6 +150,11 @@ export class Anneal {
   /** Sets a stack's policy or its termination protection, and gives both as they then stand. */
   protect(stack: string, change: Protection = {}): Promise<Protection> {
     return protect(this.#workspace, stack, change)
+  }
+
+  /** Reads a stack's resources as they are now, and says how they differ from what was applied. */
+  drift(stack: string): Promise<DriftReport> {
+    return detectDrift(this.#workspace, stack)
   }
 
   /** What the stacks export, and who imports each. */

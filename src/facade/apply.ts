@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto'
 import { allowancesOf } from '../engine/approval.ts'
 import { launch } from '../engine/launch.ts'
+import type { Ledger } from '../engine/ledger.ts'
 import { answerKey } from '../engine/outside.ts'
 import { enterForward } from '../engine/phases.ts'
 import { InputError, Refusal } from '../model/errors.ts'
-import type { Operation, OperationOptions, Protection } from '../model/state.ts'
+import type { Operation, OperationOptions, Protection, Verb } from '../model/state.ts'
 import { type JsonMap, mapValues, type Props, Secret, type Value } from '../model/value.ts'
 import { movesWithin } from '../plan/moves.ts'
 import { isSettled, plansIn } from '../plan/stack-plan.ts'
@@ -41,6 +42,16 @@ export function allowancesFor({ detail }: Pick<Proposal, 'detail'>): NonNullable
   return allowancesOf(detail.changes, new Set(opaque))
 }
 
+function recordSightings(root: Ledger, { sightings, plan }: Proposal): void {
+  const ledgers = new Map(root.tree().map((ledger) => [ledger.state, ledger]))
+  for (const { state, instance } of sightings) {
+    const ledger = ledgers.get(state)
+    ledger?.put(instance)
+    for (const status of plan.action === 'import' ? (['IMPORT_IN_PROGRESS', 'IMPORT_COMPLETE'] as const) : [])
+      ledger?.announce(instance, status)
+  }
+}
+
 /** Begins to carry out a proposal, with no check beyond that the stack is still as it was planned against. */
 export async function begin(
   workspace: Workspace,
@@ -67,8 +78,9 @@ export async function begin(
       description: proposal.detail.goal.document.description,
       answers,
       moves: movesWithin('', moves, root.all),
-      verb: plan.action === 'create' ? 'CREATE' : 'UPDATE',
+      verb: plan.action.toUpperCase() as Verb,
     })
+    recordSightings(root, proposal)
     root.update({ rollbackDisabled: !options.rollback })
     journal.batch.protection = extra.protection
   })

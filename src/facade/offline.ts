@@ -1,7 +1,7 @@
 import { Outside, pendingAnswer } from '../engine/outside.ts'
 import { InputError } from '../model/errors.ts'
 import { isUrl, type Source } from '../model/source.ts'
-import type { LookupKind } from '../model/stack-context.ts'
+import type { LookupKind, StackContext } from '../model/stack-context.ts'
 import type { Tags } from '../model/state.ts'
 import { didYouMean } from '../model/suggest.ts'
 import type { Json, Props } from '../model/value.ts'
@@ -33,6 +33,12 @@ export interface OfflineRequest extends TemplateEdit {
   readonly tags?: Tags
   /** The new logical id by the old one. */
   readonly moves?: Moves
+  /** What is known of the running stack beside its template. Its parameter values stay unless new ones are given. */
+  readonly running?: {
+    readonly parameters: Props
+    readonly tags: Tags
+    readonly stack: Pick<StackContext, 'id' | 'name' | 'binding'>
+  }
   /** Your own resource types. */
   readonly plugins?: readonly ResourceType[]
 }
@@ -83,10 +89,10 @@ class Side {
   async plan(
     parameters: Props,
     earlier?: { side: Side; plan: StackPlan },
-    { tags, moves }: Partial<OfflineRequest> = {},
+    { tags, moves, running }: Partial<OfflineRequest> = {},
   ): Promise<StackPlan> {
     const { source, cdk } = this.#loaded
-    const definition = { source, parameters, given: [], tags: tags ?? cdk?.tags ?? {}, settings: {} }
+    const definition = { source, parameters, given: [], tags: tags ?? cdk?.tags ?? running?.tags ?? {}, settings: {} }
     const state = earlier && imagine(earlier.plan)
     const lookupBefore = earlier?.side.world.lookup ?? pendingAnswer
     const settings = { world: this.world, lookupBefore, moves, strangerType: strangerFacts }
@@ -94,7 +100,7 @@ class Side {
     return (await this.#outside.settle(() =>
       planDefinition(
         definition,
-        NOWHERE,
+        { ...NOWHERE, ...running?.stack },
         { ...settings, exports: new Map() },
         { state, prefix: '', previous: earlier?.plan.goal },
       ),
@@ -116,7 +122,8 @@ function asFault(error: unknown): InputError {
 
 /** What going from one template to another would do. It needs no state, credentials or network. */
 export async function planOffline(request: OfflineRequest): Promise<Plan> {
-  const { parameters: given = {}, plugins } = request
+  const { plugins, running } = request
+  const given = { ...running?.parameters, ...request.parameters }
   const [read, types] = [documentReader(), new Map<string, Facts | undefined>()]
   const loaded = await loadTemplate(request.template, request.stack)
   const now = new Side(loaded, read, types, plugins)
@@ -130,7 +137,11 @@ export async function planOffline(request: OfflineRequest): Promise<Plan> {
   checkDeclared(documents, given)
 
   async function compareWith(unknown: ReadonlySet<string>): Promise<Comparison> {
-    const before = await then?.plan(withUnknown(then.document, given, unknown))
+    const before = await then?.plan(
+      withUnknown(then.document, { ...given, ...running?.parameters }, unknown),
+      undefined,
+      { running },
+    )
     const after = await now.plan(
       withUnknown(now.document, given, unknown),
       before && then && { side: then, plan: before },

@@ -30,10 +30,11 @@ import { chooseTarget } from './choose-target.ts'
 import { documentReader } from './documents.ts'
 import { type LoadedTemplate, loadTemplate, type TemplateInput } from './files.ts'
 import { loadIdle } from './load.ts'
+import { changesWith, planAgainstReality, type Reality, type RealityRequest } from './reality.ts'
 import { LOCAL_KINDS, uploadsOf } from './uploads.ts'
 import { accessFor, checkBinding, notesOn, servicesFor, type Workspace } from './workspace.ts'
 
-export interface StackRequest {
+export interface StackRequest extends RealityRequest {
   readonly stack: string
   /** Left out, the stack's present template. */
   readonly template?: TemplateInput | LoadedTemplate
@@ -55,6 +56,8 @@ export interface StackRequest {
 export interface Proposal {
   readonly plan: Plan
   readonly detail: StackPlan
+  /** The instances that the plan took from what really exists. */
+  readonly sightings: Reality['sightings']
   readonly state: StackState
   /** Of the stack's lease when its state was read. */
   readonly epoch: number
@@ -205,16 +208,19 @@ export async function propose(workspace: Workspace, request: StackRequest, answe
   const stackPolicy =
     stackPolicyDuringUpdate === undefined ? state.stackPolicy : readStackPolicy(stackPolicyDuringUpdate)
   const missingExports = new Set<string>()
-  const detail = (await world.settle(() => {
-    missingExports.clear()
-    const planSettings = {
-      world: tolerant(world, missingExports),
-      lookupBefore: lookupIn(previous?.answers),
-      moves,
-      exports: new Map(),
-    }
-    return planDefinition(definition, context, planSettings, { state, prefix: '', stackPolicy })
-  })) as StackPlan
+  const planOnce = () =>
+    world.settle(() => {
+      missingExports.clear()
+      const planSettings = {
+        world: tolerant(world, missingExports),
+        lookupBefore: lookupIn(previous?.answers),
+        moves,
+        exports: new Map(),
+      }
+      return planDefinition(definition, context, planSettings, { state, prefix: '', stackPolicy })
+    }) as Promise<StackPlan>
+  const reality = await planAgainstReality({ state, services, access, plan: planOnce }, request)
+  const { detail, sightings } = reality
   const plans = plansIn(detail)
   for (const { goal } of plans) {
     const [macro] = goal.template.macros
@@ -250,18 +256,21 @@ export async function propose(workspace: Workspace, request: StackRequest, answe
         `No export named ${name} found`,
       ),
   )
-  const action = previous && stored?.status !== 'ROLLBACK_COMPLETE' ? 'update' : 'create'
+  const action = request.imports ? 'import' : previous && stored?.status !== 'ROLLBACK_COMPLETE' ? 'update' : 'create'
   const plan = finishPlan({
     stack: state.stack.name,
     target,
     action,
     ...viewOf(detail),
+    changes: changesWith(reality, request),
+    ...(request.imports && { unchanged: detail.resources.size - sightings.length }),
     blockers: obstacles,
     notes: notesOn(target),
   })
   return {
     plan,
     detail,
+    sightings,
     state,
     epoch: existing?.epoch ?? 0,
     definition,

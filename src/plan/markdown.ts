@@ -14,6 +14,7 @@ const COLOURS: Record<Outcome, string> = {
   'some-interruption': '#9a6700',
   'no-interruption': '#0969da',
   add: '#1a7f37',
+  import: '#1a7f37',
   move: '#0969da',
 }
 

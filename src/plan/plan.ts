@@ -21,7 +21,7 @@ export interface Change {
   /** `Child/Id` in a nested stack. */
   readonly logicalId: string
   readonly type: string
-  readonly action: 'add' | 'modify' | 'remove' | 'move'
+  readonly action: 'add' | 'modify' | 'remove' | 'move' | 'import'
   /** Of a modify. When it is not certain, the worst that can happen. */
   readonly effect?: Effect
   readonly certain: boolean
@@ -60,7 +60,7 @@ export interface OutputChange {
 export interface Plan {
   readonly stack?: string
   readonly target?: string
-  readonly action: 'create' | 'update' | 'delete'
+  readonly action: 'create' | 'update' | 'delete' | 'import'
   /** Gravest first. Unchanged resources are left out. */
   readonly changes: readonly Change[]
   readonly blockers: readonly Blocker[]
@@ -82,6 +82,7 @@ const RANKS = {
   'no-interruption': 2,
   add: 1,
   move: 0,
+  import: 0,
   modify: 0,
 }
 

@@ -11,6 +11,7 @@ const OUTCOMES = [
   'no-interruption',
   'add',
   'move',
+  'import',
 ] as const
 export type Outcome = (typeof OUTCOMES)[number]
 
@@ -22,6 +23,7 @@ const COUNTED: Record<Outcome, string> = {
   'no-interruption': 'updated in place',
   add: 'added',
   move: 'moved',
+  import: 'imported',
 }
 
 /** What happens to a resource, in one word. */

@@ -12,6 +12,7 @@ export const OUTCOME_WORDS: Record<Outcome, { readonly sign: string; readonly la
   'some-interruption': { sign: '!', label: 'some interruption' },
   'no-interruption': { sign: '~', label: 'no interruption' },
   add: { sign: '+', label: 'add' },
+  import: { sign: '<', label: 'import' },
   move: { sign: '>', label: 'move' },
 }
 

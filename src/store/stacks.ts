@@ -85,7 +85,7 @@ export class Stacks {
   }
 
   /** The stack that holds a physical resource. This reads every instance, so it is for rare questions. */
-  async holderOf(tenant: string, physicalId: string): Promise<string | undefined> {
+  async holderOf(tenant: string, physicalId: string, type?: string): Promise<string | undefined> {
     const text = `"physicalId":${JSON.stringify(physicalId)}`.replace(/[\\%_]/g, '\\$&')
     const rows = await this.#db
       .selectFrom('instances')
@@ -94,7 +94,9 @@ export class Stacks {
       .where('tenant', '=', tenant)
       .where(sql<boolean>`instances.data like ${`%${text}%`} escape '\\'`)
       .execute()
-    return rows.find(({ data }) => JSON.parse(data).physicalId === physicalId)?.stack_id
+    const isSought = (instance: Instance) =>
+      instance.physicalId === physicalId && (type ?? instance.type) === instance.type
+    return rows.find(({ data }) => isSought(JSON.parse(data)))?.stack_id
   }
 
   async stackOfOperation(operationId: string): Promise<string | undefined> {

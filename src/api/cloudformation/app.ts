@@ -14,6 +14,12 @@ import {
   ListStackResources,
   ListStacks,
 } from './describe.ts'
+import {
+  DescribeStackDriftDetectionStatus,
+  DescribeStackResourceDrifts,
+  DetectStackDrift,
+  DetectStackResourceDrift,
+} from './drift.ts'
 import { ApiError, toApiError } from './errors.ts'
 import { DescribeEvents, DescribeStackEvents } from './events.ts'
 import { errorXml, parseForm, resultXml } from './query.ts'
@@ -40,10 +46,14 @@ const ACTIONS: Readonly<Record<string, Action>> = {
   DeleteStack,
   DescribeChangeSet,
   DescribeEvents,
+  DescribeStackDriftDetectionStatus,
   DescribeStackEvents,
   DescribeStackResource,
+  DescribeStackResourceDrifts,
   DescribeStackResources,
   DescribeStacks,
+  DetectStackDrift,
+  DetectStackResourceDrift,
   ExecuteChangeSet,
   GetStackPolicy,
   GetTemplate,

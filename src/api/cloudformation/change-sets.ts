@@ -4,12 +4,14 @@ import { inputsOf } from '../../engine/phases.ts'
 import { begin } from '../../facade/apply.ts'
 import { type ChangeSet, ChangeSets, changeSetOf, openForReview, proposeAgain } from '../../facade/change-sets.ts'
 import { type Proposal, propose } from '../../facade/propose.ts'
+import type { RealityRequest } from '../../facade/reality.ts'
 import type { Stack } from '../../model/state.ts'
 import { hasChanges, type StackPlan } from '../../plan/stack-plan.ts'
 import { type Api, action, lookUp, NAME_OR_ID, pageOf, STACK_NAME, stackNamed, TOKEN } from './action.ts'
 import { type Listing, listChanges } from './changes.ts'
 import { inputsView } from './describe.ts'
 import { ApiError, invalid } from './errors.ts'
+import { checkImports, importsOf } from './imports.ts'
 import { checkProposal, configDisablesRollback, REQUEST_FIELDS, requestOf, typeChangeOf } from './request.ts'
 import { checkUpdatable, earlierAnswer, optionsOf, unlessOvertaken } from './stacks.ts'
 
@@ -22,6 +24,7 @@ interface Review {
   readonly withValues: Listing
   /** Why it cannot be executed. */
   readonly failure?: string
+  readonly reality?: RealityRequest
   readonly description?: string
   readonly clientToken?: string
   readonly onFailure?: Aws.OnStackFailure
@@ -90,7 +93,11 @@ function arnOf({ binding: { partition, region, account } }: Stack, name: string)
 }
 
 /** Both listings of a stack. With `nest`, each nested stack that changes gets a change set, and the others are left out. */
-function listingsOf(plan: StackPlan, nest?: (child: StackPlan) => string): Pick<Review, 'plain' | 'withValues'> {
+function listingsOf(
+  plan: StackPlan,
+  proposal: Proposal,
+  nest?: (child: StackPlan) => string,
+): Pick<Review, 'plain' | 'withValues'> {
   const ids = new Map(
     nest
       ? [...plan.resources].flatMap(([logicalId, { child, change }]) =>
@@ -105,7 +112,7 @@ function listingsOf(plan: StackPlan, nest?: (child: StackPlan) => string): Pick<
       return ids.has(logicalId) && !ids.get(logicalId) ? [] : { ...change, ChangeSetId: ids.get(logicalId) }
     }),
   })
-  return { plain: linked(listChanges(plan, false)), withValues: linked(listChanges(plan, true)) }
+  return { plain: linked(listChanges(plan, false, proposal)), withValues: linked(listChanges(plan, true, proposal)) }
 }
 
 function reviewsOf(proposal: Proposal, name: string, asked: Omit<Review, 'plain' | 'withValues'>): Kept[] {
@@ -116,7 +123,7 @@ function reviewsOf(proposal: Proposal, name: string, asked: Omit<Review, 'plain'
     const ownName = `${name}-${child.prefix.replaceAll('/', '-')}`
     const id = arnOf(stack, ownName)
     const { definition } = child.goal
-    const review = { ...listingsOf(child, nestUnder(id)), includesNested: true, rootId, parentId }
+    const review = { ...listingsOf(child, proposal, nestUnder(id)), includesNested: true, rootId, parentId }
     const { id: stackId = '', name: stackName = '' } = child.state?.stack ?? {}
     nested.push({
       id,
@@ -133,7 +140,7 @@ function reviewsOf(proposal: Proposal, name: string, asked: Omit<Review, 'plain'
     })
     return id
   }
-  const listings = listingsOf(proposal.detail, asked.includesNested ? nestUnder(rootId) : undefined)
+  const listings = listingsOf(proposal.detail, proposal, asked.includesNested ? nestUnder(rootId) : undefined)
   const isEmpty =
     proposal.plan.action === 'update' && listings.plain.changes.length === 0 && !hasChanges(proposal.detail)
   const failure = typeChangeOf(proposal) ?? (isEmpty ? NO_CHANGES : undefined)
@@ -160,10 +167,22 @@ export const CreateChangeSet = action<Aws.CreateChangeSetInput, Aws.CreateChange
     'IncludeNestedStacks',
     'OnStackFailure',
     'ImportExistingResources',
+    'ResourcesToImport',
+    'DeploymentMode',
   ],
   async (api, input) => {
     const [stackName, name] = [input.required('StackName', NAME_OR_ID), input.required('ChangeSetName', STACK_NAME)]
-    const isCreate = input.choice('ChangeSetType', ['CREATE', 'UPDATE']) === 'CREATE'
+    const type = input.choice('ChangeSetType', ['CREATE', 'UPDATE', 'IMPORT'])
+    const [entries, refresh] = [importsOf(input), input.choice('DeploymentMode', ['REVERT_DRIFT']) !== undefined]
+    if ((type === 'IMPORT') !== entries.length > 0)
+      throw invalid('ResourcesToImport goes with, and only with, a ChangeSetType of IMPORT')
+    const imports =
+      type === 'IMPORT'
+        ? Object.fromEntries(entries.map(({ logicalId, physicalId }) => [logicalId, physicalId]))
+        : undefined
+    const isCreate =
+      type === 'CREATE' ||
+      (type === 'IMPORT' && ((await lookUp(api, stackName))?.status ?? 'REVIEW_IN_PROGRESS') === 'REVIEW_IN_PROGRESS')
     const onFailure = input.choice('OnStackFailure', ['DO_NOTHING', 'ROLLBACK', 'DELETE'])
     if (onFailure === 'DELETE' && !isCreate)
       throw invalid('OnStackFailure can be DELETE only when ChangeSetType is CREATE')
@@ -187,9 +206,15 @@ export const CreateChangeSet = action<Aws.CreateChangeSetInput, Aws.CreateChange
       )
 
     return unlessOvertaken(api, stackName, async () => {
-      const proposal = await propose(api.workspace, await requestOf(api, input, stack?.id ?? stackName, isCreate))
+      const proposal = await propose(api.workspace, {
+        ...(await requestOf(api, input, stack?.id ?? stackName, isCreate)),
+        refresh,
+        imports,
+      })
+      checkImports(entries, proposal)
       checkProposal(input, proposal, false)
       const asked = {
+        reality: { refresh, imports },
         description: input.text('Description'),
         clientToken,
         onFailure,
@@ -221,6 +246,7 @@ export const DescribeChangeSet = action<Aws.DescribeChangeSetInput, Aws.Describe
       ...inputsView(inputs),
       StatusReason: review.failure ?? warning,
       OnStackFailure: review.onFailure,
+      DeploymentMode: review.reality?.refresh ? 'REVERT_DRIFT' : undefined,
       Changes: items.map((ResourceChange) => ({ Type: 'Resource', ResourceChange })),
       NextToken,
     }
@@ -277,7 +303,7 @@ export const ExecuteChangeSet = action<Aws.ExecuteChangeSetInput, Aws.ExecuteCha
       review.onFailure ?? ((input.flag('DisableRollback') ?? review.disablesRollback) ? 'DO_NOTHING' : 'ROLLBACK')
 
     await unlessOvertaken(api, stackId, async () => {
-      const proposal = await proposeAgain(api.workspace, changeSet)
+      const proposal = await proposeAgain(api.workspace, changeSet, review.reality)
       if (proposal.state.stack.operationId !== changeSet.basis) throw refuse('execution status', 'OBSOLETE')
       const options = optionsOf(proposal, {
         onFailure,

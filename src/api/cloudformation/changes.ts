@@ -1,4 +1,6 @@
 import type * as Aws from '@aws-sdk/client-cloudformation'
+import type { ResourceDrift } from '../../facade/drift.ts'
+import type { Proposal } from '../../facade/propose.ts'
 import { type Instance, lastDesired } from '../../model/state.ts'
 import {
   hasUnknown,
@@ -100,11 +102,16 @@ class ChangeLister {
   readonly #plan: StackPlan
   readonly #before: Goal | undefined
   readonly #withValues: boolean
+  readonly #isImport: boolean
+  readonly #drifts: ReadonlyMap<string, ResourceDrift>
   readonly #current = new Map<string, Instance>()
   readonly #evaluators: Record<'oldText' | 'oldValues', Evaluator | undefined> &
     Record<'newText' | 'newValues', Evaluator>
 
-  constructor(plan: StackPlan, before: Goal | undefined, withValues: boolean) {
+  constructor(plan: StackPlan, withValues: boolean, proposal: Proposal) {
+    const before = plan.before()
+    this.#isImport = proposal.plan.action === 'import'
+    this.#drifts = new Map(proposal.sightings.map(({ drift }) => [drift.logicalId, drift]))
     this.#plan = plan
     this.#before = before
     this.#withValues = withValues
@@ -129,7 +136,14 @@ class ChangeLister {
 
   list(): this {
     for (const [logicalId, planned] of this.#plan.resources) {
-      const change = planned.step.kind === 'create' ? this.#add(planned) : this.#modify(planned)
+      const drift = this.#drifts.get(planned.path)
+      const change = this.#isImport
+        ? drift && { ...this.#add(planned), Action: 'Import' as const, PhysicalResourceId: drift.physicalId }
+        : planned.step.kind === 'create'
+          ? this.#add(planned)
+          : this.#modify(planned, drift)
+      if (change && drift && !this.#isImport)
+        change.ResourceDriftStatus = drift.status === 'deleted' ? 'DELETED' : 'MODIFIED'
       if (change)
         this.changes.set(logicalId, { LogicalResourceId: logicalId, ResourceType: planned.facts.type, ...change })
     }
@@ -178,13 +192,19 @@ class ChangeLister {
     return { Action: 'Add', Scope: [], Details: [], AfterContext: this.#context(this.#valuesOf(planned)) }
   }
 
-  #modify(planned: PlannedResource): Aws.ResourceChange | undefined {
+  #modify(planned: PlannedResource, drift: ResourceDrift | undefined): Aws.ResourceChange | undefined {
     const { vertex, step, facts, change } = planned
     if (step.kind === 'create') return undefined
     const { oldText, newText, oldValues } = this.#evaluators
     const old = this.#before?.template.resources.get(vertex.resource.logicalId)
     const [before, after] = [bodyOf(oldText, old), bodyOf(newText, vertex.resource)]
-    const [valuesBefore, valuesAfter] = [this.#withValues ? bodyOf(oldValues, old) : {}, this.#valuesOf(planned)]
+    const [valuesBefore, valuesAfter] = [
+      {
+        ...(this.#withValues && bodyOf(oldValues, old)),
+        ...(drift && { Properties: lastDesired(step.instance).props }),
+      } as Props,
+      this.#valuesOf(planned),
+    ]
     const differences = step.kind === 'change' ? step.decision.differences : []
 
     const details = slotsOf(before, after).flatMap((slot): Detail[] => {
@@ -195,7 +215,7 @@ class ChangeLister {
       )
       // The planner also knows of what the templates do not show, such as an update that failed half-way.
       const isPlanned = differences.some((difference) => isInProperties(difference) && difference.path[0] === slot.name)
-      if (causes.length === 0 && isPlanned && !this.#withValues)
+      if (causes.length === 0 && isPlanned && (drift || !this.#withValues))
         causes.push({ ChangeSource: 'DirectModification', Evaluation: 'Static' })
       if (causes.length === 0) return []
       const Target = { Attribute: slot.attribute, Name: slot.name, RequiresRecreation: recreationOf(planned, slot) }
@@ -287,7 +307,7 @@ export interface Listing {
   readonly warning?: string
 }
 
-export function listChanges(plan: StackPlan, withValues: boolean): Listing {
-  const { changes, warning } = new ChangeLister(plan, plan.before(), withValues).list()
+export function listChanges(plan: StackPlan, withValues: boolean, proposal: Proposal): Listing {
+  const { changes, warning } = new ChangeLister(plan, withValues, proposal).list()
   return { changes: [...changes.keys()].sort().flatMap((logicalId) => changes.get(logicalId) ?? []), warning }
 }

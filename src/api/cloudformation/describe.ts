@@ -4,6 +4,7 @@ import type { Instance, Stack } from '../../model/state.ts'
 import { isList, type Json, masked, reveal } from '../../model/value.ts'
 import type { StoredStack } from '../../store/stacks.ts'
 import { type Api, action, dateOf, orNothing, PAGE, pageOf, stackNamed } from './action.ts'
+import { resourceDriftsOf, stackDriftOf } from './drift.ts'
 import { invalid } from './errors.ts'
 
 // The actions that read stacks, their resources and their exports.
@@ -35,7 +36,7 @@ export function inputsView(
   }
 }
 
-function summaryOf(stack: StoredStack): Aws.StackSummary & Pick<Aws.Stack, 'DriftInformation'> {
+async function summaryOf(api: Api, stack: StoredStack): Promise<Aws.StackSummary> {
   return {
     StackId: stack.id,
     StackName: stack.name,
@@ -46,15 +47,15 @@ function summaryOf(stack: StoredStack): Aws.StackSummary & Pick<Aws.Stack, 'Drif
     StackStatusReason: stack.reason,
     ParentId: stack.parentId,
     RootId: stack.parentId && stack.rootId,
-    DriftInformation: { StackDriftStatus: 'NOT_CHECKED' },
+    DriftInformation: await stackDriftOf(api, stack.id),
   }
 }
 
 /** An output that its author made of a secret is shown, as on AWS. */
-function stackView(stack: StoredStack): Aws.Stack {
+async function stackView(api: Api, stack: StoredStack): Promise<Aws.Stack> {
   const { inputs, outputs, status, protection } = stack
   return {
-    ...summaryOf(stack),
+    ...(await summaryOf(api, stack)),
     ...inputsView(inputs),
     Description: stack.description,
     ChangeSetId: inputs?.settings.changeSetId || undefined,
@@ -96,9 +97,9 @@ export const DescribeStacks = action<Aws.DescribeStacksInput, Aws.DescribeStacks
   ['StackName', 'NextToken'],
   async (api, input) => {
     const name = input.text('StackName')
-    if (name !== undefined) return { Stacks: [stackView(await stackNamed(api, name, 'id', true))] }
+    if (name !== undefined) return { Stacks: [await stackView(api, await stackNamed(api, name, 'id', true))] }
     const { stacks, NextToken } = await stackPage(api, input.text('NextToken'))
-    return { Stacks: stacks.map(stackView), NextToken }
+    return { Stacks: await Promise.all(stacks.map((stack) => stackView(api, stack))), NextToken }
   },
 )
 
@@ -107,7 +108,9 @@ export const ListStacks = action<Aws.ListStacksInput, Aws.ListStacksOutput>(
   async (api, input) => {
     const { stacks, NextToken } = await stackPage(api, input.text('NextToken'), input.texts('StackStatusFilter') ?? [])
     return {
-      StackSummaries: stacks.map((stack) => ({ ...summaryOf(stack), TemplateDescription: stack.description })),
+      StackSummaries: await Promise.all(
+        stacks.map(async (stack) => ({ ...(await summaryOf(api, stack)), TemplateDescription: stack.description })),
+      ),
       NextToken,
     }
   },
@@ -120,15 +123,16 @@ export const GetStackPolicy = action<Aws.GetStackPolicyInput, Aws.GetStackPolicy
   }),
 )
 
-function resourceView({ logicalId, physicalId, type, status, reason }: Instance) {
-  return {
+async function resourceViewer(api: Api, stackId: string) {
+  const driftOf = await resourceDriftsOf(api, stackId)
+  return ({ logicalId, physicalId, type, status, reason }: Instance) => ({
     LogicalResourceId: logicalId,
     PhysicalResourceId: physicalId && masked(physicalId),
     ResourceType: type,
     ResourceStatus: status as Aws.ResourceStatus,
     ResourceStatusReason: reason,
-    DriftInformation: { StackResourceDriftStatus: 'NOT_CHECKED' },
-  } as const
+    DriftInformation: driftOf(logicalId),
+  })
 }
 
 export const DescribeStackResource = action<Aws.DescribeStackResourceInput, Aws.DescribeStackResourceOutput>(
@@ -140,6 +144,7 @@ export const DescribeStackResource = action<Aws.DescribeStackResourceInput, Aws.
       (candidate) => candidate.logicalId === logicalId,
     )
     if (!instance) throw invalid(`Resource ${logicalId} does not exist for stack ${name}`)
+    const resourceView = await resourceViewer(api, stack.id)
     // cfn-init reads this while its resource is still being made.
     const { metadata = {} } = instance.attempts.at(-1) ?? instance.applied ?? {}
     return {
@@ -171,6 +176,7 @@ export const DescribeStackResources = action<Aws.DescribeStackResourcesInput, Aw
     const instances = (await shownInstances(api.workspace, stack.id)).filter(
       (instance) => logicalId === undefined || instance.logicalId === logicalId,
     )
+    const resourceView = await resourceViewer(api, stack.id)
     return {
       StackResources: instances.map((instance) => ({
         StackId: stack.id,
@@ -191,6 +197,7 @@ export const ListStackResources = action<Aws.ListStackResourcesInput, Aws.ListSt
       input.text('NextToken'),
       10 * PAGE,
     )
+    const resourceView = await resourceViewer(api, stack.id)
     return {
       StackResourceSummaries: items.map((instance) => ({
         ...resourceView(instance),

@@ -1,18 +1,25 @@
+import type { StackRequest } from '../../facade/propose.ts'
 import { confirm, follow, report } from '../follow.ts'
 import type { TemplateOptions } from '../options.ts'
 import { planText } from '../plan-text.ts'
 import { requestOf, withAnneal } from '../session.ts'
 import { err, out } from '../terminal.ts'
 
-interface DeployOptions extends TemplateOptions {
+export interface DeployOptions extends TemplateOptions {
   readonly allowDataLoss?: readonly string[]
-  readonly rollback: boolean
+  readonly rollback?: boolean
+  readonly refresh?: boolean
   readonly maxInterruptions?: number
   readonly timeout?: number
 }
 
 export async function deploy(stack: string, template: string, options: DeployOptions): Promise<void> {
-  const request = { ...(await requestOf(options)), stack, template }
+  await carryOut({ ...(await requestOf(options)), stack, template, refresh: options.refresh }, options)
+}
+
+/** Shows the plan of a request, asks, and follows the operation. True when the stack got there. */
+export async function carryOut(request: StackRequest, options: DeployOptions): Promise<boolean> {
+  const { stack } = request
   const { allowDataLoss, rollback, maxInterruptions, timeout } = options
   const limits = { allowDataLoss, rollback, maxInterruptions, timeoutMs: timeout && timeout * 60_000 }
   await withAnneal(options, async (anneal) => {
@@ -44,4 +51,5 @@ export async function deploy(stack: string, template: string, options: DeployOpt
     if (hasWork || isJson || resumed)
       report(hasWork ? ending : (resumed?.succeeded && resumed) || ending, options, { plan })
   })
+  return !process.exitCode
 }

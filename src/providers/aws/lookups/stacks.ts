@@ -2,7 +2,7 @@ import { CloudFormationClient, DescribeStacksCommand, ListExportsCommand } from 
 import { Service } from '../shared/service.ts'
 import type { Caller } from '../shared/step.ts'
 
-const cloudFormation = new Service('CLOUDFORMATION', (config) => new CloudFormationClient(config), {
+export const cloudFormation = new Service('CLOUDFORMATION', (config) => new CloudFormationClient(config), {
   missing: /^ValidationError:.*does not exist/,
 })
 

@@ -81,7 +81,7 @@ async function adopt(
     [...state.instances.values()].some((other) => other.type === facts.type && other.physicalId === physicalId)
   ) {
     throw new Refusal(
-      'already-exists',
+      'blocked',
       `${physicalId} already exists in stack ${owner ? owner.name : state.stack.name}`,
     )
   }

@@ -8,7 +8,10 @@ export default defineConfig({
     env: { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
     projects: [
       { extends: true, test: { name: 'core', include: ['test/**/*.test.ts'], exclude: ['test/services/**'] } },
-      { extends: true, test: { name: 'services', include: ['test/services/**/*.test.ts'] } },
+      {
+        extends: true,
+        test: { name: 'services', include: ['test/services/**/*.test.ts'], exclude: ['**/node_modules/**'] },
+      },
     ],
   },
 })

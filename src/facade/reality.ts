@@ -80,10 +80,7 @@ async function adopt(
     isTaken ||
     [...state.instances.values()].some((other) => other.type === facts.type && other.physicalId === physicalId)
   ) {
-    throw new Refusal(
-      'blocked',
-      `${physicalId} already exists in stack ${owner ? owner.name : state.stack.name}`,
-    )
+    throw new Refusal('blocked', `${physicalId} already exists in stack ${owner ? owner.name : state.stack.name}`)
   }
   // Until the import has succeeded the resource is not ours to delete.
   const instance = {

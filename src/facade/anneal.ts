@@ -5,12 +5,11 @@ import { InputError } from '../model/errors.ts'
 import type { Protection, Signal, StackEvent } from '../model/state.ts'
 import type { JsonMap } from '../model/value.ts'
 import type { Plan } from '../plan/plan.ts'
-import { isSettled } from '../plan/stack-plan.ts'
 import { Registry } from '../providers/registry.ts'
 import type { ResourceType } from '../resource/handlers.ts'
 import { openFolder } from '../store/open.ts'
 import type { Store } from '../store/store.ts'
-import { type ApplyOptions, apply, checkApplicable, type RunOptions } from './apply.ts'
+import { type ApplyOptions, apply, checkApplicable, hasWork, type RunOptions } from './apply.ts'
 import * as read from './describe.ts'
 import { type DriftReport, detectDrift } from './drift.ts'
 import * as operate from './operate.ts'
@@ -103,7 +102,7 @@ export class Anneal {
   check(plan: Plan, options: ApplyOptions = {}): boolean {
     const proposal = this.#proposalOf(plan)
     checkApplicable(proposal, options)
-    return plan.action !== 'update' || !isSettled(proposal.detail)
+    return hasWork(proposal)
   }
 
   /** Carries out a plan, and never anything worse. It is refused if the stack has changed since. */

@@ -42,12 +42,12 @@ export function allowancesFor({ detail }: Pick<Proposal, 'detail'>): NonNullable
   return allowancesOf(detail.changes, new Set(opaque))
 }
 
-function recordSightings(root: Ledger, { sightings, plan }: Proposal): void {
+function recordSightings(root: Ledger, { sightings }: Proposal): void {
   const ledgers = new Map(root.tree().map((ledger) => [ledger.state, ledger]))
-  for (const { state, instance } of sightings) {
+  for (const { state, instance, adopted } of sightings) {
     const ledger = ledgers.get(state)
     ledger?.put(instance)
-    for (const status of plan.action === 'import' ? (['IMPORT_IN_PROGRESS', 'IMPORT_COMPLETE'] as const) : [])
+    for (const status of adopted ? (['IMPORT_IN_PROGRESS', 'IMPORT_COMPLETE'] as const) : [])
       ledger?.announce(instance, status)
   }
 }
@@ -87,6 +87,10 @@ export async function begin(
   return track(workspace, running, extra.signal)
 }
 
+export function hasWork({ plan, detail }: Proposal): boolean {
+  return plan.action !== 'update' || plan.changes.length > 0 || !isSettled(detail)
+}
+
 /** Throws unless a proposal may be carried out with these options. */
 export function checkApplicable(
   { plan }: Pick<Proposal, 'plan'>,
@@ -118,7 +122,7 @@ export function checkApplicable(
 /** Carries out a proposal, and never anything worse. */
 export async function apply(workspace: Workspace, proposal: Proposal, options: ApplyOptions): Promise<StackOperation> {
   checkApplicable(proposal, options)
-  if (proposal.plan.action === 'update' && isSettled(proposal.detail)) return nothingToDo(proposal.state.stack)
+  if (!hasWork(proposal)) return nothingToDo(proposal.state.stack)
   const { rollback = true, maxInterruptions, timeoutMs } = options
   return begin(
     workspace,

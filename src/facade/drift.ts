@@ -44,6 +44,8 @@ export interface Sighting {
   readonly drift: ResourceDrift
   readonly state: StackState
   readonly instance: Instance
+  /** The stack did not have it until now. */
+  readonly adopted?: boolean
   /** The instance as the resource really is. */
   readonly live?: Instance & { readonly applied: Desired }
 }

@@ -262,7 +262,7 @@ export async function propose(workspace: Workspace, request: StackRequest, answe
     target,
     action,
     ...viewOf(detail),
-    changes: changesWith(reality, request),
+    changes: changesWith(reality),
     ...(request.imports && { unchanged: detail.resources.size - sightings.length }),
     blockers: obstacles,
     notes: notesOn(target),

@@ -3,7 +3,7 @@ import type { Services } from '../engine/run.ts'
 import { InputError, Refusal } from '../model/errors.ts'
 import type { StackState } from '../model/state.ts'
 import { didYouMean } from '../model/suggest.ts'
-import { hasUnknown, isScalar, type JsonMap, own, unseal } from '../model/value.ts'
+import { hasUnknown, isScalar, type JsonMap, mapValues, own, unseal, type Value } from '../model/value.ts'
 import { foresee } from '../plan/forecast.ts'
 import type { Cause, Change } from '../plan/plan.ts'
 import type { PlannedResource, StackPlan } from '../plan/stack-plan.ts'
@@ -16,6 +16,8 @@ export interface RealityRequest {
   readonly refresh?: boolean
   /** Existing resources to adopt: the physical id by the logical id. Nothing else may change. */
   readonly imports?: Readonly<Record<string, string>>
+  /** Adopt, and do not create, each new resource that has a fixed name, a Retain policy, and already exists. */
+  readonly adoptExisting?: boolean
 }
 
 interface Setting {
@@ -64,8 +66,12 @@ async function adopt(
   { state, services, access }: Setting,
   planned: PlannedResource,
   physicalId: string,
+  mayBeAbsent = false,
 ): Promise<Sighting> {
-  const { path, desired: applied, facts } = planned
+  const { path, desired, facts } = planned
+  // What rests on a resource that is yet to be made is left out, and so follows as an update.
+  const props = mapValues(desired.props, (value: Value) => (hasUnknown(value) ? undefined : value))
+  const applied = { ...desired, props, metadata: hasUnknown(desired.metadata) ? undefined : desired.metadata }
   const type = await services.type(facts.type)
   if (!type || !('read' in type))
     throw new InputError(`cannot import ${path}: a resource of type ${facts.type} cannot be imported`)
@@ -93,13 +99,14 @@ async function adopt(
   state.instances.set(instance.id, instance)
   const sighting = await sight(state, '', instance, type, services, access)
   const { live, drift } = sighting
-  if (!live)
+  if (live) state.instances.set(instance.id, { ...live, applied })
+  else state.instances.delete(instance.id)
+  if (!live && !(mayBeAbsent && drift.status === 'deleted'))
     throw new Refusal(
       'not-found',
       `Cannot import ${path}: ${drift.reason ?? `there is no ${facts.type} ${physicalId}`}`,
     )
-  state.instances.set(instance.id, { ...live, applied })
-  return sighting
+  return { ...sighting, adopted: live !== undefined }
 }
 
 /** Adopts in waves, since one resource's properties may rest on another's attributes. */
@@ -144,10 +151,30 @@ async function imported(setting: Setting, imports: Readonly<Record<string, strin
   return { detail, sightings }
 }
 
-export async function planAgainstReality(setting: Setting, { refresh, imports }: RealityRequest): Promise<Reality> {
+async function alreadyThere(setting: Setting, detail: StackPlan): Promise<Sighting[]> {
+  const tries = [...detail.resources.values()].flatMap((planned) => {
+    const { step, desired, path } = planned
+    if (
+      step.kind !== 'create' ||
+      !desired.deletionPolicy?.startsWith('Retain') ||
+      detail.obstacles.some(({ logicalId }) => logicalId === path)
+    )
+      return []
+    const named = foresee(planned, undefined, detail.goal.inputs.stack)
+    return typeof named === 'string' ? adopt(setting, planned, named, true) : []
+  })
+  return (await Promise.all(tries)).filter(({ adopted }) => adopted)
+}
+
+export async function planAgainstReality(
+  setting: Setting,
+  { refresh, imports, adoptExisting }: RealityRequest,
+): Promise<Reality> {
   if (imports) return imported(setting, imports)
-  const sightings = refresh ? await refreshed(setting) : []
-  return { sightings, detail: await setting.plan() }
+  const drifted = refresh ? await refreshed(setting) : []
+  const detail = await setting.plan()
+  const adopted = adoptExisting ? await alreadyThere(setting, detail) : []
+  return { sightings: [...drifted, ...adopted], detail: adopted.length > 0 ? await setting.plan() : detail }
 }
 
 function importOf({ logicalId, type, physicalId, differences }: ResourceDrift): Change {
@@ -166,10 +193,14 @@ function importOf({ logicalId, type, physicalId, differences }: ResourceDrift): 
 }
 
 /** A plan's changes, with the imports among them and each drift named as the cause that it is. */
-export function changesWith({ detail, sightings }: Reality, { imports }: RealityRequest): readonly Change[] {
-  if (imports) return sightings.map(({ drift }) => importOf(drift))
-  const drifts = new Map(sightings.map(({ drift }) => [drift.logicalId, drift]))
-  return detail.changes.map((change) => {
+export function changesWith({ detail, sightings }: Reality): readonly Change[] {
+  const drifts = new Map(
+    sightings.flatMap(({ drift, adopted }) => (adopted ? [] : [[drift.logicalId, drift] as const])),
+  )
+  const imports = sightings.flatMap(({ drift, adopted }) =>
+    adopted && !detail.resources.get(drift.logicalId)?.change ? importOf(drift) : [],
+  )
+  return [...imports, ...detail.changes].map((change) => {
     const drift = drifts.get(change.logicalId)
     if (!drift || change.action === 'remove') return change
     const isStray = ({ path }: Cause) =>

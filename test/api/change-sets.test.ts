@@ -105,3 +105,18 @@ test('a retained resource is imported into another stack, untouched, and is then
   ])
   expect((await update({ P: kept('2') })).StackStatus).toBe('UPDATE_COMPLETE')
 })
+
+test('ImportExistingResources adopts what is retained and exists, and creates the rest', async () => {
+  const { create, changeSet, cfn, settled } = await serve()
+  const kept = (name) => stored(name, '1', { DeletionPolicy: 'Retain' })
+  const old = await create({ A: kept('/a') }, { StackName: 'old' })
+  await cfn.deleteStack({ StackName: 'old' })
+  await settled(old.StackId)
+  const described = await changeSet(
+    { A: kept('/a'), B: kept('/b') },
+    { ChangeSetType: 'CREATE', ImportExistingResources: true },
+  )
+  expect(brief(described)).toEqual(['A Import', 'B Add'])
+  await cfn.executeChangeSet({ ChangeSetName: described.ChangeSetId })
+  expect((await settled(StackName)).StackStatus).toBe('CREATE_COMPLETE')
+})

@@ -186,8 +186,7 @@ export const CreateChangeSet = action<Aws.CreateChangeSetInput, Aws.CreateChange
     const onFailure = input.choice('OnStackFailure', ['DO_NOTHING', 'ROLLBACK', 'DELETE'])
     if (onFailure === 'DELETE' && !isCreate)
       throw invalid('OnStackFailure can be DELETE only when ChangeSetType is CREATE')
-    if (input.flag('ImportExistingResources'))
-      throw invalid('ImportExistingResources is not supported; use a change set of type IMPORT')
+    const reality = { refresh, imports, adoptExisting: input.flag('ImportExistingResources') }
     const stack =
       isCreate && !stackName.startsWith('arn:') ? await lookUp(api, stackName) : await stackNamed(api, stackName)
     if (stack && isCreate && stack.status !== 'REVIEW_IN_PROGRESS')
@@ -208,13 +207,12 @@ export const CreateChangeSet = action<Aws.CreateChangeSetInput, Aws.CreateChange
     return unlessOvertaken(api, stackName, async () => {
       const proposal = await propose(api.workspace, {
         ...(await requestOf(api, input, stack?.id ?? stackName, isCreate)),
-        refresh,
-        imports,
+        ...reality,
       })
       checkImports(entries, proposal)
       checkProposal(input, proposal, false)
       const asked = {
-        reality: { refresh, imports },
+        reality,
         description: input.text('Description'),
         clientToken,
         onFailure,
@@ -246,6 +244,7 @@ export const DescribeChangeSet = action<Aws.DescribeChangeSetInput, Aws.Describe
       ...inputsView(inputs),
       StatusReason: review.failure ?? warning,
       OnStackFailure: review.onFailure,
+      ImportExistingResources: review.reality?.adoptExisting,
       DeploymentMode: review.reality?.refresh ? 'REVERT_DRIFT' : undefined,
       Changes: items.map((ResourceChange) => ({ Type: 'Resource', ResourceChange })),
       NextToken,

@@ -1,5 +1,5 @@
 import type * as Aws from '@aws-sdk/client-cloudformation'
-import type { ResourceDrift } from '../../facade/drift.ts'
+import type { ResourceDrift, Sighting } from '../../facade/drift.ts'
 import type { Proposal } from '../../facade/propose.ts'
 import { type Instance, lastDesired } from '../../model/state.ts'
 import {
@@ -102,16 +102,14 @@ class ChangeLister {
   readonly #plan: StackPlan
   readonly #before: Goal | undefined
   readonly #withValues: boolean
-  readonly #isImport: boolean
-  readonly #drifts: ReadonlyMap<string, ResourceDrift>
+  readonly #sightings: ReadonlyMap<string, Sighting>
   readonly #current = new Map<string, Instance>()
   readonly #evaluators: Record<'oldText' | 'oldValues', Evaluator | undefined> &
     Record<'newText' | 'newValues', Evaluator>
 
   constructor(plan: StackPlan, withValues: boolean, proposal: Proposal) {
     const before = plan.before()
-    this.#isImport = proposal.plan.action === 'import'
-    this.#drifts = new Map(proposal.sightings.map(({ drift }) => [drift.logicalId, drift]))
+    this.#sightings = new Map(proposal.sightings.map((sighting) => [sighting.drift.logicalId, sighting]))
     this.#plan = plan
     this.#before = before
     this.#withValues = withValues
@@ -136,14 +134,13 @@ class ChangeLister {
 
   list(): this {
     for (const [logicalId, planned] of this.#plan.resources) {
-      const drift = this.#drifts.get(planned.path)
-      const change = this.#isImport
-        ? drift && { ...this.#add(planned), Action: 'Import' as const, PhysicalResourceId: drift.physicalId }
+      const { drift, adopted } = this.#sightings.get(planned.path) ?? {}
+      const change: Aws.ResourceChange | undefined = adopted
+        ? { ...this.#add(planned), Action: 'Import', PhysicalResourceId: drift?.physicalId }
         : planned.step.kind === 'create'
           ? this.#add(planned)
           : this.#modify(planned, drift)
-      if (change && drift && !this.#isImport)
-        change.ResourceDriftStatus = drift.status === 'deleted' ? 'DELETED' : 'MODIFIED'
+      if (change && drift && !adopted) change.ResourceDriftStatus = drift.status === 'deleted' ? 'DELETED' : 'MODIFIED'
       if (change)
         this.changes.set(logicalId, { LogicalResourceId: logicalId, ResourceType: planned.facts.type, ...change })
     }

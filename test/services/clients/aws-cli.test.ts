@@ -11,6 +11,7 @@ Outputs:
   Url: {Value: !Ref Queue}
 `
 
+// The CLI sleeps for 30 s when its first look finds an operation under way.
 test('deploy, update-stack, wait and describe-stack-events of the AWS CLI', { timeout: 180_000 }, async () => {
   const { aws, write, json } = workplace()
   const name = ['--stack-name', 'app']

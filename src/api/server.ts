@@ -32,7 +32,7 @@ const CLOSE_GRACE_MS = 5000
 
 function routes(host: Host, options: ServerOptions): Hono {
   const { store } = host.workspace
-  const credentialsOf = acceptedKeys(host.workspace, options.credentials)
+  const keys = acceptedKeys(host.workspace, options.credentials)
   return new Hono()
     .get('/healthz', (context) => context.text('ok\n'))
     .on(['PUT', 'POST'], `${SIGNAL_PATH}:id`, async (context) => {
@@ -41,7 +41,7 @@ function routes(host: Host, options: ServerOptions): Hono {
         .catch(() => null)
       return context.body(null, await receiveSignal(store.records('providers'), context.req.param('id') ?? '', body))
     })
-    .on(['GET', 'POST'], '/', (context) => answerCloudFormation(context, host, credentialsOf))
+    .on(['GET', 'POST'], '/', (context) => answerCloudFormation(context, host, keys))
     .onError((error, context) => {
       host.onFault(context.req.path, error)
       return context.text('The request could not be processed; the server log has the cause\n', 500)

@@ -23,7 +23,7 @@ import {
 import { ApiError, toApiError } from './errors.ts'
 import { DescribeEvents, DescribeStackEvents } from './events.ts'
 import { errorXml, parseForm, resultXml } from './query.ts'
-import { authenticate, type CredentialSource } from './signature.ts'
+import { type AcceptedKeys, authenticate } from './signature.ts'
 import {
   CancelUpdateStack,
   ContinueUpdateRollback,
@@ -35,6 +35,7 @@ import {
   UpdateStack,
   UpdateTerminationProtection,
 } from './stacks.ts'
+import { relayToSts } from './sts.ts'
 import { GetTemplate, GetTemplateSummary, ValidateTemplate } from './templates.ts'
 
 const ACTIONS: Readonly<Record<string, Action>> = {
@@ -74,16 +75,14 @@ const ACTIONS: Readonly<Record<string, Action>> = {
 const VERSION = '2010-05-15'
 
 /** Answers one request of the CloudFormation API. */
-export async function answerCloudFormation(
-  context: Context,
-  host: Host,
-  credentialsOf: CredentialSource,
-): Promise<Response> {
+export async function answerCloudFormation(context: Context, host: Host, keys: AcceptedKeys): Promise<Response> {
   const requestId = randomUUID()
   const reply = (xml: string, status: 200 | ApiError['status']) =>
     context.body(xml, status, { 'content-type': 'text/xml; charset=utf-8', 'x-amzn-requestid': requestId })
   try {
-    const { region, body } = await authenticate(context.req.raw, () => readBody(context), credentialsOf)
+    const request = await authenticate(context.req.raw, () => readBody(context), keys)
+    if (request.service === 'sts') return await relayToSts(request, (issued) => keys.add(issued))
+    const { region, body } = request
     const fields = parseForm(
       context.req.method === 'GET' ? new URL(context.req.url).search : new TextDecoder().decode(body),
     )

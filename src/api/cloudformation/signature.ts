@@ -10,9 +10,23 @@ export interface Credentials {
   readonly accessKeyId: string
   readonly secretAccessKey: string
   readonly sessionToken?: string
+  /** AWS issued them, and not this server. */
+  readonly knownToAws?: boolean
 }
 
-export type CredentialSource = (accessKeyId: string) => Promise<Credentials | undefined>
+export interface Authenticated {
+  readonly credentials: Credentials
+  readonly region: string
+  readonly service: 'cloudformation' | 'sts'
+  readonly body: Uint8Array
+}
+
+/** The keys that may sign a request. */
+export interface AcceptedKeys {
+  find(accessKeyId: string): Promise<Credentials | undefined>
+  /** Accepts, until they expire, the credentials that a caller has had from STS. */
+  add(credentials: Credentials & { readonly expiresAt: number }): void
+}
 
 class Sha256 {
   readonly #hash: Hash | Hmac
@@ -30,6 +44,10 @@ class Sha256 {
   }
 }
 
+export function signerFor(credentials: Credentials, region: string, service: string): SignatureV4 {
+  return new SignatureV4({ credentials, region, service, sha256: Sha256, applyChecksum: false })
+}
+
 const denied = (code: string, message: string) => new ApiError(code, message, 403)
 const digestOf = (text: string | Uint8Array) => createHash('sha256').update(text).digest()
 const isSame = (a: string, b: string) => timingSafeEqual(digestOf(a), digestOf(b))
@@ -38,8 +56,8 @@ const isSame = (a: string, b: string) => timingSafeEqual(digestOf(a), digestOf(b
 export async function authenticate(
   request: Request,
   readBody: () => Promise<Uint8Array>,
-  credentialsOf: CredentialSource,
-): Promise<{ accessKeyId: string; region: string; body: Uint8Array }> {
+  keys: AcceptedKeys,
+): Promise<Authenticated> {
   const { headers, method } = request
   const authorization = headers.get('authorization')
   if (!authorization) throw denied('MissingAuthenticationToken', 'Request is missing Authentication Token')
@@ -60,11 +78,11 @@ export async function authenticate(
       'The Authorization header must hold a Signature Version 4 that covers Host and X-Amz-Date',
     )
   }
-  const credentials = await credentialsOf(accessKeyId)
+  const credentials = await keys.find(accessKeyId)
   if (!credentials || !isSame(credentials.sessionToken ?? '', headers.get('x-amz-security-token') ?? '')) {
     throw denied('InvalidClientTokenId', 'The security token included in the request is invalid.')
   }
-  if (service !== 'cloudformation')
+  if (service !== 'cloudformation' && service !== 'sts')
     throw denied('SignatureDoesNotMatch', "Credential should be scoped to correct service: 'cloudformation'.")
   const age = Date.now() - time.getTime()
   if (Math.abs(age) > LONGEST_SKEW_MS)
@@ -76,8 +94,7 @@ export async function authenticate(
   const body = await readBody()
   const { pathname: path, searchParams, hostname, protocol } = new URL(request.url)
   const query = Object.fromEntries(Array.from(searchParams.keys(), (key) => [key, searchParams.getAll(key)]))
-  const signer = new SignatureV4({ credentials, region, service, sha256: Sha256, applyChecksum: false })
-  const again = await signer.sign(
+  const again = await signerFor(credentials, region, service).sign(
     {
       method,
       protocol,
@@ -100,5 +117,5 @@ export async function authenticate(
       'The request signature we calculated does not match the signature you provided. Check your AWS Secret Access Key and signing method.',
     )
   }
-  return { accessKeyId, region, body }
+  return { credentials, region, service, body }
 }

@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { readFileSync, statSync } from 'node:fs'
 import { constants } from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Credentials } from '../../api/cloudformation/signature.ts'
 import { ownCredentials } from '../../api/credentials.ts'
 import { type ServerOptions, startServer } from '../../api/server.ts'
 import { closeWorkspace, openWorkspace } from '../../facade/anneal.ts'
@@ -85,28 +86,32 @@ export async function exec([program = '', ...args]: readonly string[], options: 
   try {
     // The command keeps the user's credentials when it may need them for other services.
     const usesAws = options.target === undefined || options.target === 'aws'
-    const own = ownCredentials()
-    const key = usesAws && (await own()) ? undefined : newAccessKey('exec')
+    const own = usesAws ? await ownCredentials()() : undefined
+    const key: Credentials = own ?? newAccessKey('exec')
     const server = await startServer({
       ...host,
       hostname: '127.0.0.1',
       port: 0,
-      credentials: key ? async () => key : own,
+      credentials: async () => key,
     })
     const { AWS_REGION, AWS_DEFAULT_REGION } = process.env
-    const region = AWS_REGION || AWS_DEFAULT_REGION || (key && 'us-east-1')
+    const region =
+      AWS_REGION ||
+      AWS_DEFAULT_REGION ||
+      (own ? await (await import('../../providers/aws/bind.ts')).configuredRegion() : 'us-east-1')
     const env = {
       ...process.env,
       AWS_ENDPOINT_URL_CLOUDFORMATION: server.url,
       // With this set to true, the command would reach the real CloudFormation.
       AWS_IGNORE_CONFIGURED_ENDPOINT_URLS: 'false',
-      ...(region && { AWS_REGION: region, AWS_DEFAULT_REGION: region }),
-      ...(key && {
-        AWS_ACCESS_KEY_ID: key.accessKeyId,
-        AWS_SECRET_ACCESS_KEY: key.secretAccessKey,
-        AWS_SESSION_TOKEN: undefined,
-        AWS_PROFILE: undefined,
-      }),
+      AWS_REGION: region,
+      AWS_DEFAULT_REGION: region,
+      // A profile that assumes a role would give the command other keys than the server has.
+      AWS_ACCESS_KEY_ID: key.accessKeyId,
+      AWS_SECRET_ACCESS_KEY: key.secretAccessKey,
+      AWS_SESSION_TOKEN: key.sessionToken,
+      AWS_PROFILE: undefined,
+      ...(own && { AWS_ENDPOINT_URL_STS: server.url }),
     }
     const child = spawn(program, args, { env, stdio: 'inherit' })
     // Ctrl-C reaches the command by itself.

@@ -9,7 +9,7 @@ import { persistently } from './shared/step.ts'
 
 const sts = new Service('STS', (config) => new STSClient(config), { missing: /^NoSuchEntity:/ })
 
-async function configuredRegion(): Promise<string> {
+export async function configuredRegion(): Promise<string> {
   const fromEnvironment = process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION
   if (fromEnvironment) return fromEnvironment
   return new STSClient().config.region().catch((cause: unknown) => {

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { GetFunctionCommand, LambdaClient } from '@aws-sdk/client-lambda'
+import { S3 } from '@aws-sdk/client-s3'
 import { GetQueueAttributesCommand, SQSClient } from '@aws-sdk/client-sqs'
 import { expect, test } from 'vitest'
 import { unique } from '../../aws/environment.ts'
@@ -18,6 +19,8 @@ test('the CDK bootstraps, deploys, diffs, deploys again and destroys', { timeout
     )
   const deploy = ['deploy', '--require-approval', 'never']
   await cdk(['bootstrap', 'aws://123456789012/us-east-1'])
+  // The bootstrap bucket's policy allows only TLS, which the lab does not speak.
+  await outside(S3).deleteBucketPolicy({ Bucket: (await json('outputs', 'CDKToolkit')).BucketName })
   await cdk(deploy)
   const { Function: FunctionName, QueueUrl } = await json('outputs', STACK_NAME)
   const live = async () => [

@@ -2,19 +2,26 @@ import { type Props, Unknown, type Value } from '../../model/value.ts'
 import { compare } from '../../plan/compare.ts'
 import { toNumber } from '../../resource/conform.ts'
 import type { PropertyChange, Rule, Verdict } from '../../resource/facts.ts'
+import { planBatches } from '../../resource/rolling.ts'
 import { forEach, isTrue, replacedIf, valueAt } from './patterns.ts'
 import type { Refinements } from './refinement.ts'
 
+const MOST_INSTANCES_TOLD = 100_000
 const KEPT: Verdict = { effect: 'no-interruption', note: 'running instances stay as they are; only new ones differ' }
 
 function batches(policy: Value, group: Props): string {
   const setting = (key: string, standard: number) => toNumber(valueAt(policy, key) ?? standard)
   const [most, kept] = [setting('MaxBatchSize', 1), setting('MinInstancesInService', 0)]
   if (most === undefined || kept === undefined) return 'its instances are replaced in batches'
-  const size = toNumber(group.DesiredCapacity)
-  const count = size && Math.ceil(size / Math.max(most, 1))
-  const total = count ? ` (${count} or more ${count === 1 ? 'batch' : 'batches'} for ${size})` : ''
-  return `its instances are replaced in batches of up to ${most}${total}, with at least ${kept} in service`
+  const size = toNumber(group.DesiredCapacity ?? group.MinSize)
+  if (!size || size < 0 || size > MOST_INSTANCES_TOLD)
+    return `its instances are replaced in batches of up to ${most}, with at least ${kept} in service`
+  const policyOf = { maxBatchSize: most, minInService: kept }
+  const { batches: sizes, spare, inService } = planBatches({ size, maxSize: toNumber(group.MaxSize) }, size, policyOf)
+  // The group may have grown since the template gave it its size.
+  const count = `${sizes.length} or more ${sizes.length === 1 ? 'batch' : 'batches'} for ${size}`
+  const first = spare > 0 ? ` and ${spare} added first` : ''
+  return `its instances are replaced in batches of up to ${sizes[0]} (${count}), with at least ${inService} in service${first}`
 }
 
 /** What `UpdatePolicy` makes of a change to the way instances are launched; `undefined` when it has no say. */

@@ -37,11 +37,14 @@ const blockDevices: Rule = {
 
 const PROTOCOL_NAMES = { 1: 'icmp', 6: 'tcp', 17: 'udp', 58: 'icmpv6' }
 
+export function protocolName(protocol: string): string {
+  return own(PROTOCOL_NAMES, protocol) ?? protocol.toLowerCase()
+}
+
 /** What a rule lets through, however it is spelt. */
 function traffic(rule: Value): Value {
   if (!isMap(rule) || !isScalar(rule.IpProtocol)) return rule
-  const protocol = String(rule.IpProtocol).toLowerCase()
-  return { ...rule, Description: undefined, IpProtocol: own(PROTOCOL_NAMES, protocol) ?? protocol }
+  return { ...rule, Description: undefined, IpProtocol: protocolName(String(rule.IpProtocol)) }
 }
 
 function groupRules(direction: 'ingress' | 'egress'): Rule {

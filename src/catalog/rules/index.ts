@@ -7,6 +7,7 @@ import { KMS } from './kms.ts'
 import { LAMBDA } from './lambda.ts'
 import { LOAD_BALANCING } from './load-balancing.ts'
 import { OPENSEARCH } from './opensearch.ts'
+import { fixedAtCreation } from './patterns.ts'
 import { RDS } from './rds.ts'
 import type { Refinements } from './refinement.ts'
 
@@ -25,6 +26,7 @@ export const REFINEMENTS: Refinements = {
   'AWS::CloudFormation::Stack': { otherAttributes: {} },
   'AWS::CloudFormation::WaitCondition': { policies: ['ResourceSignal'] },
   'AWS::DocDB::DBCluster': { snapshots: true },
+  'AWS::Logs::LogGroup': { changes: { LogGroupClass: fixedAtCreation('log group', 'STANDARD') } },
   'AWS::Neptune::DBCluster': { snapshots: true },
   'AWS::Redshift::Cluster': { snapshots: true },
   'AWS::ServiceCatalog::CloudFormationProvisionedProduct': { otherAttributes: {} },

@@ -42,6 +42,15 @@ export function byPresence(summary: string, effects: Record<'added' | 'removed' 
   }
 }
 
+/** A setting that AWS neither updates nor replaces for. Left out, it is `standard`. */
+export function fixedAtCreation(what: string, standard: string | boolean): Rule {
+  return byValue(
+    'not-supported',
+    `not-supported: it is fixed when the ${what} is made`,
+    ({ before = standard, after = standard }) => (before === after ? 'unchanged' : 'not-supported'),
+  )
+}
+
 export function growOnly(what: string): Rule {
   return byValue('not-supported', `${what} can grow in place, but cannot shrink`, ({ before, after }) =>
     (toNumber(after) ?? Infinity) < (toNumber(before) ?? 0)
@@ -51,7 +60,7 @@ export function growOnly(what: string): Rule {
 }
 
 /** Compares as far as both are numbers, so that `8.0` is no older than `8.0.36`, nor `6.x` than `6.2`. */
-function isOlder(version: Value | undefined, other: Value | undefined): boolean {
+export function isOlder(version: Value | undefined, other: Value | undefined): boolean {
   const parts = (text: Value | undefined) => (isScalar(text) ? String(text).split('.').map(Number) : [])
   const others = parts(other)
   const steps = parts(version).map((part, n) => part - (others[n] ?? Number.NaN))

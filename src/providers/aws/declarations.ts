@@ -14,8 +14,19 @@ const isSet = (value: Value | undefined) => value !== undefined && !(value insta
 const isNone = (value: Value | undefined) => value === undefined || (isList(value) && value.length === 0)
 
 export const DECLARATIONS: { readonly [type: string]: Declaration } = {
+  'AWS::AutoScaling::AutoScalingGroup': {
+    policies: ['AutoScalingReplacingUpdate', 'AutoScalingRollingUpdate', 'AutoScalingScheduledAction'],
+    timeoutSeconds: 36 * 3600,
+    refusals: ({ LaunchTemplate: template }) => [
+      isMap(template) &&
+        (template.Version === '$Latest' || template.Version === '$Default') &&
+        'LaunchTemplate.Version must be a number, such as the LatestVersionNumber of the launch template.',
+    ],
+  },
   // The backfill of a new index takes as long as the table is large.
   'AWS::DynamoDB::Table': { timeoutSeconds: 12 * 3600 },
+  // A first snapshot copies the whole volume.
+  'AWS::EC2::Volume': { timeoutSeconds: 24 * 3600 },
   'AWS::IAM::Policy': {
     refusals: ({ Roles, Users, Groups }) => [
       [Roles, Users, Groups].every(isNone) && 'At least one of Roles, Users and Groups must name a principal.',
@@ -30,6 +41,7 @@ export const DECLARATIONS: { readonly [type: string]: Declaration } = {
         'Code.ZipFile needs a Node.js or Python runtime.',
     ],
   },
+  'AWS::RDS::DBInstance': { timeoutSeconds: 36 * 3600 },
   'AWS::Route53::RecordSet': {
     refusals: ({ HostedZoneId: id, HostedZoneName: name, AZAffinity }) => [
       AZAffinity !== undefined && 'AZAffinity is not supported.',

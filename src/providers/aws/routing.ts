@@ -6,8 +6,8 @@ import { HANDLERS } from './registry.ts'
 import { type DirectHandler, uncovered } from './shared/handler.ts'
 import { step } from './shared/step.ts'
 
-/** Picks the handlers for a resource that is, or may be, in any of these states. */
-export type Chooser = (states: readonly JsonMap[]) => Promise<Handlers>
+/** Picks the handlers for a resource that is, or may be, in any of these states. With none, its direct handler. */
+export type Chooser = (states: readonly JsonMap[]) => Promise<Handlers & Pick<DirectHandler, 'snapshots'>>
 
 /** A type's direct handler when it covers every property in use, and otherwise Cloud Control. */
 export function chooser(facts: Facts, schema: AwsSchema): Chooser {
@@ -29,7 +29,14 @@ export function routed(choose: Chooser): Handlers {
     create: (given) => step(given, async (call) => (await choose([call.props])).create(call)),
     find: (given) => step(given, async (call) => (await choose([call.props])).find?.(call)),
     read: (given) => step(given, async (call) => (await choose([call.props])).read(call)),
-    delete: (given) => step(given, async (call) => (await choose([call.props])).delete(call)),
+    delete: (given) =>
+      step(given, async (call) => {
+        const handlers = await choose(call.snapshot ? [] : [call.props])
+        if (!call.snapshot || handlers.snapshots) return handlers.delete(call)
+        throw new ResourceError(
+          `anneal cannot take a snapshot of ${call.type}. Take one yourself, then set the policy to Delete or Retain.`,
+        )
+      }),
     update: (given) =>
       step(given, async (call) => {
         const handlers = await choose([call.props, ...call.earlier.map(({ props }) => props)])

@@ -24,6 +24,7 @@ import {
   tags,
   trust,
 } from './fixtures.ts'
+import { INFRASTRUCTURE } from './infrastructure-cases.ts'
 import { made, outside } from './lab.ts'
 
 const Tags = tags({ team: 'a' })
@@ -53,9 +54,11 @@ const openTo = (Action, Resource) => policy({ Principal: { AWS: ACCOUNT }, Actio
  * - `unread`: properties that `read` cannot see
  * - `sent`: for a property that the emulator does not keep, its value and what the requests to set and to remove it hold
  * - `unserved`: calls that the emulator lacks, with the answer to give
- * - `elsewhere`: properties that calls.test.ts covers
+ * - `elsewhere`: properties that another test file covers
  */
 export const CASES = {
+  ...INFRASTRUCTURE,
+
   'AWS::CDK::Metadata': {
     shared: true,
     recordOnly: true,
@@ -208,7 +211,6 @@ export const CASES = {
       { PendingWindowInDays: 7, RotationPeriodInDays: 90 },
       { Tags },
     ],
-    elsewhere: ['Origin'],
     unread: ['BypassPolicyLockoutSafetyCheck', 'PendingWindowInDays', 'RotationPeriodInDays'],
     async count({ Description }) {
       const { Keys } = await kms.send(new ListKeysCommand({ Limit: 1000 }))
@@ -299,7 +301,6 @@ export const CASES = {
   'AWS::Logs::LogGroup': {
     base: () => ({ LogGroupName: `/app/${unique()}`, RetentionInDays: 7 }),
     edits: () => [{ RetentionInDays: 30 }, { RetentionInDays: undefined }, { Tags }],
-    elsewhere: ['LogGroupClass'],
     sent: { KmsKeyId: ['arn:key', '"kmsKeyId":"arn:key"', 'DisassociateKmsKey'] },
     unserved: [
       [{ action: 'AssociateKmsKey' }, {}],

@@ -8,6 +8,7 @@ import { CASES } from './cases.ts'
 import { answer, callsOf, clearFaults, faults, inject, requestsOf, stack, target } from './lab.ts'
 
 const SUPPORTED = await support()
+const INTERRUPTING = /:(StopInstances|Reboot|RevokeSecurityGroup)/
 
 /** The properties in which the live resource differs from `props`. */
 async function drift(type, one, props = one.state.props) {
@@ -53,14 +54,18 @@ async function contract(name) {
       for (const edit of await edits(props)) {
         const label = JSON.stringify(edit)
         const before = one.state.props
-        expect((await one.update({ ...props, ...edit })).kind).toBe('done')
+        const calls = await callsOf(async () => expect((await one.update({ ...props, ...edit })).kind).toBe('done'))
         const after = one.state.props
+        const planned = decide(type, before, after)
+        expect.soft(planned.certain ? planned.effect : 'an interruption or none', label).toMatch(/interruption/)
+        if (calls.some((call) => INTERRUPTING.test(call)))
+          expect.soft(planned.effect, label).not.toBe('no-interruption')
         expect.soft(await drift(type, one), `after ${label}`).toStrictEqual({})
         await one.update(props)
         expect.soft(await drift(type, one), `after reverting ${label}`).toStrictEqual({})
 
         // A read that only repeated the template would have passed so far.
-        const keys = new Set(decide(type, before, after).differences.map(({ path }) => path[0]))
+        const keys = new Set(planned.differences.map(({ path }) => path[0]))
         const seen = await subjectWith(type, one, { props: after }).read()
         const visible = [...keys].filter((key) => !unread.includes(key))
         const unseen = visible.filter(

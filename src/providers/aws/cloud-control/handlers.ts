@@ -87,9 +87,17 @@ async function leftBehind(kind: Kind, call: Call, event: ProgressEvent): Promise
   return isOurs ? physicalIdOf(kind, event.Identifier, model) : undefined
 }
 
+/** Cloud Control knows nothing of `UpdatePolicy`. A replacing update needs nothing of it: the planner decides that. */
+function refusePolicies({ type, updatePolicy }: Call): void {
+  const policy = Object.keys(updatePolicy).find((name) => name !== 'AutoScalingReplacingUpdate')
+  if (policy)
+    throw new ResourceError(`${policy} needs a resource with only the properties that the handler of ${type} has.`)
+}
+
 export function cloudControl(kind: Kind): Handlers {
   return {
     async create(call) {
+      refusePolicies(call)
       const { request } = stateOf(call)
       const event = request
         ? await statusOf(call, request)
@@ -128,6 +136,7 @@ export function cloudControl(kind: Kind): Handlers {
     },
 
     async update(call) {
+      refusePolicies(call)
       const Identifier = identifierOf(kind, call)
       const { request, patch, tries } = stateOf(call)
       const current = async () => (await modelOf(call, Identifier)) ?? Promise.reject(vanished(call.physicalId))
@@ -149,11 +158,6 @@ export function cloudControl(kind: Kind): Handlers {
     },
 
     async delete(call) {
-      if (call.snapshot) {
-        throw new ResourceError(
-          'Cloud Control cannot take a snapshot. Take one yourself, then set the policy to Delete or Retain.',
-        )
-      }
       const { request } = stateOf(call)
       const input = { TypeName: call.type, Identifier: identifierOf(kind, call), ClientToken: clientToken(call) }
       const event = request

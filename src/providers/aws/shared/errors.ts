@@ -85,3 +85,9 @@ export function present<T>(value: T | undefined, field: string): T {
   if (value === undefined) throw new ResourceError(`AWS answered without ${field}.`)
   return value
 }
+
+/** What was just made, or is about to be changed. Reads lag behind writes, so its absence is tried again. */
+export function visible<T>(live: T | undefined, what: string): T {
+  if (live === undefined) throw new ResourceError(`${what} cannot be found.`, { retry: true })
+  return live
+}

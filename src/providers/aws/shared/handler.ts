@@ -7,6 +7,8 @@ export interface DirectHandler<P = JsonMap> extends Handlers<P> {
   readonly properties: readonly (keyof P & string)[]
   /** Paths below those that it does not implement, such as `Targets.*.EcsParameters`. */
   readonly lacks?: readonly string[]
+  /** Its delete honours `call.snapshot`, whichever properties the resource uses. */
+  readonly snapshots?: boolean
   /** Where it differs from CloudFormation, each a sentence. */
   readonly notes?: readonly string[]
   /** How Cloud Control names the resource, where that is not its physical id. */

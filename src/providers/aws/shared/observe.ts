@@ -69,3 +69,15 @@ export function observed(declared: unknown, live: object, defaults: object = {})
 export function meansTheSame(live: unknown, declared: unknown, defaults?: object): boolean {
   return same(align(live as Maybe, declared as Maybe, defaults as Maybe), declared)
 }
+
+/** For values that the service chooses when the template does not: only the keys that the template sets, at any depth. */
+export function whereDeclared(declared: unknown, live: object): JsonMap {
+  const narrow = (value: Maybe, wanted: Maybe): Maybe => {
+    if (wanted === undefined) return undefined
+    if (isList(value) && isList(wanted)) return value.map((item, n) => narrow(item, wanted[n] ?? item) ?? item)
+    return isMap(value) && isMap(wanted) ? whereDeclared(wanted, value) : value
+  }
+  return Object.fromEntries(
+    Object.entries(live).map(([key, value]) => [key, narrow(value as Maybe, member(declared as Json, key))]),
+  )
+}

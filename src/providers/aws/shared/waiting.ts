@@ -25,3 +25,8 @@ export async function stages(
   }
   return undefined
 }
+
+/** A stage that is over once `isOver` says so. */
+export function until(isOver: () => Promise<unknown>): () => Promise<unknown> {
+  return async () => ((await isOver()) ? undefined : PENDING)
+}

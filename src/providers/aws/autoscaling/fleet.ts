@@ -1,0 +1,82 @@
+import {
+  type AutoScalingGroup,
+  DescribeScalingActivitiesCommand,
+  type Instance,
+  SetDesiredCapacityCommand,
+  TerminateInstanceInAutoScalingGroupCommand,
+} from '@aws-sdk/client-auto-scaling'
+import { type Call, type ExistingCall, ResourceError } from '../../../resource/handlers.ts'
+import type { Fleet } from '../../../resource/rolling.ts'
+import { visible } from '../shared/errors.ts'
+import { autoScaling, groupNamed } from './service.ts'
+
+/** One failed launch may be a zone without capacity, or a role that has not spread yet. */
+const FAILURES_IN_A_ROW = 3
+
+const counts = ({ LifecycleState }: Instance) => /^(Pending|InService)/.test(LifecycleState ?? '')
+const isReady = (instance: Instance) =>
+  instance.LifecycleState === 'InService' && instance.HealthStatus?.toLowerCase() === 'healthy'
+
+/** The group as it is now. It throws if the group is short of instances because it cannot launch any. */
+async function watched(call: Call<unknown>, name: string): Promise<AutoScalingGroup> {
+  const group = visible(await groupNamed(call, name), name)
+  if ((group.Instances ?? []).filter(counts).length >= (group.DesiredCapacity ?? 0)) return group
+  const query = { AutoScalingGroupName: name, MaxRecords: FAILURES_IN_A_ROW }
+  const { Activities = [] } = await autoScaling.get(call, new DescribeScalingActivitiesCommand(query))
+  const failed = Activities.filter(
+    ({ StatusCode = '', StartTime }) => /Failed|Cancelled/.test(StatusCode) && Number(StartTime) >= call.startedAt,
+  )
+  if (failed.length < FAILURES_IN_A_ROW) return group
+  throw new ResourceError(`The group cannot launch instances: ${failed[0]?.StatusMessage}`)
+}
+
+export async function isAtCapacity(call: Call<unknown>, name: string): Promise<boolean> {
+  const { Instances = [], DesiredCapacity = 0, SuspendedProcesses = [] } = await watched(call, name)
+  const cannotLaunch = SuspendedProcesses.some(({ ProcessName }) => ProcessName === 'Launch')
+  return cannotLaunch || Instances.filter(isReady).length >= DesiredCapacity
+}
+
+function launchOf({ LaunchConfigurationName, LaunchTemplate }: Instance | AutoScalingGroup): string | undefined {
+  return LaunchTemplate ? `${LaunchTemplate.LaunchTemplateId} ${LaunchTemplate.Version}` : LaunchConfigurationName
+}
+
+/** The instances in a subnet that the group has left. Only EC2 knows where each one is. */
+async function strays(call: Call<unknown>, group: AutoScalingGroup): Promise<Set<string | undefined>> {
+  const subnets = group.VPCZoneIdentifier?.split(',') ?? []
+  const { instancesTagged } = await import('../ec2/instances.ts')
+  const all = await instancesTagged(call, 'aws:autoscaling:groupName', group.AutoScalingGroupName ?? '')
+  const outside = all.filter(({ SubnetId = '' }) => group.VPCZoneIdentifier && !subnets.includes(SubnetId))
+  return new Set(outside.map(({ InstanceId }) => InstanceId))
+}
+
+export function resize(call: ExistingCall<unknown>, DesiredCapacity: number): Promise<unknown> {
+  return autoScaling.send(
+    call,
+    new SetDesiredCapacityCommand({ AutoScalingGroupName: call.physicalId, DesiredCapacity }),
+  )
+}
+
+export function fleetOf(call: ExistingCall<unknown>, movesSubnets: boolean): Fleet {
+  const desired = async () => visible(await groupNamed(call, call.physicalId), call.physicalId).DesiredCapacity ?? 0
+  return {
+    async list() {
+      const group = await watched(call, call.physicalId)
+      const misplaced = movesSubnets ? await strays(call, group) : undefined
+      return (group.Instances ?? []).filter(counts).map((instance) => ({
+        id: instance.InstanceId ?? '',
+        ready: isReady(instance),
+        outdated: launchOf(instance) !== launchOf(group) || misplaced?.has(instance.InstanceId) === true,
+      }))
+    },
+
+    add: async (capacity) => (await desired()) < capacity && resize(call, capacity),
+
+    async remove(ids, capacity) {
+      const excess = (await desired()) - capacity
+      for (const [n, InstanceId] of ids.entries()) {
+        const input = { InstanceId, ShouldDecrementDesiredCapacity: n < excess }
+        await autoScaling.remove(call, new TerminateInstanceInAutoScalingGroupCommand(input))
+      }
+    },
+  }
+}

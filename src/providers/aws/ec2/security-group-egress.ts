@@ -1,0 +1,4 @@
+import { EGRESS } from './group-rules.ts'
+import { singleRule } from './single-rule.ts'
+
+export default singleRule(EGRESS, ['DestinationPrefixListId', 'DestinationSecurityGroupId'])

@@ -97,7 +97,7 @@ Resources:
         ImageId: !Ref Image
         InstanceType: t3.micro
         SecurityGroupIds: [!Ref ServerAccess]
-        MetadataOptions: { HttpTokens: required }
+        MetadataOptions: { HttpTokens: required, HttpPutResponseHopLimit: 1 }
         UserData:
           Fn::Base64: !Sub |
             #!/bin/sh

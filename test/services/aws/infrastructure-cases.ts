@@ -38,7 +38,7 @@ const aProfile = async () => ref('IAM::InstanceProfile', { Roles: [(await aRole(
 const forward = (TargetGroupArn) => [{ Type: 'forward', TargetGroupArn }]
 
 /** For a type with no name: each resource gets a tag of its own, by which its copies are counted. */
-function counted(Command, list, base, edits = () => []) {
+function counted(Command, list, base, edits = async () => []) {
   return {
     shared: true,
     base: async () => ({ ...(await base()), Tags: tags({ mark: unique() }) }),
@@ -181,7 +181,7 @@ export const INFRASTRUCTURE = {
         { SourceDestCheck: false },
         { SecurityGroupIds: [await aGroup()] },
         { IamInstanceProfile: await aProfile() },
-        { MetadataOptions: { HttpTokens: 'required' } },
+        { MetadataOptions: { HttpTokens: 'required', HttpPutResponseHopLimit: 2 } },
         { PropagateTagsToVolumeOnCreation: true },
       ],
     ),
@@ -204,8 +204,8 @@ export const INFRASTRUCTURE = {
     edits: () => [
       { LaunchTemplateData: { ImageId: IMAGES[1], Monitoring: { Enabled: true } } },
       { VersionDescription: 'second' },
-      { TagSpecifications: [{ ResourceType: 'launch-template', Tags }] },
     ],
+    sent: { TagSpecifications: [[{ ResourceType: 'launch-template', Tags }], 'Tag.1.Value=a', 'DeleteTags'] },
   },
 
   'AWS::EC2::NatGateway': counted(DescribeNatGatewaysCommand, 'NatGateways', async () => ({

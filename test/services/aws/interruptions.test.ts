@@ -12,7 +12,7 @@ import {
   StopInstancesCommand,
 } from '@aws-sdk/client-ec2'
 import { DescribeDBInstancesCommand, RDSClient } from '@aws-sdk/client-rds'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { tags } from './fixtures.ts'
 import {
   aLaunchConfiguration,
@@ -191,6 +191,14 @@ describe('snapshots', () => {
     ])
   })
 
+  test('a database is left alone when its snapshot and its zone leave the template', async () => {
+    const { note } = await (await existing('RDS::DBInstance', DATABASE)).delete({ snapshot: true })
+    const props = { DBInstanceClass: 'db.t3.small', MultiAZ: true }
+    const one = await existing('RDS::DBInstance', { ...props, DBSnapshotIdentifier: /snapshot (.*)\./.exec(note)[1] })
+    one.state.props.AvailabilityZone = ZONE
+    expect(await callsOf(async () => expect((await one.update(props)).kind).toBe('done'))).toEqual([])
+  })
+
   test('a handler that takes none does not delete', async () => {
     const one = await existing('SQS::Queue', {})
     await expect(one.delete({ snapshot: true })).rejects.toThrow('cannot take a snapshot')
@@ -214,6 +222,7 @@ describe('a database', () => {
 
   test.each([
     [{ DBParameterGroupName: 'tuned' }, 'DBParameterGroupName=tuned'],
+    [{ Engine: 'oracle-se2' }, 'Engine=oracle-se2'],
     [{ OptionGroupName: 'audit' }, 'OptionGroupName=audit'],
     [{ Port: '6543' }, 'DBPortNumber=6543'],
     [{ EnableCloudwatchLogsExports: ['postgresql'] }, 'EnableLogTypes.member.1=postgresql'],
@@ -248,6 +257,20 @@ describe('a group', async () => {
   const live = async (name) =>
     (await scaling.send(new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [name] }))).AutoScalingGroups[0]
   const launches = async (name) => (await live(name)).Instances.map((one) => one.LaunchConfigurationName)
+
+  test('goes on with each instance that signals success', async () => {
+    const one = await existing('AutoScaling::AutoScalingGroup', props)
+    const members = async () => (await live(one.state.physicalId)).Instances.map(({ InstanceId }) => InstanceId)
+    const old = await members()
+    let booted = []
+    const watch = setInterval(() => void members().then((ids) => (booted = ids)), 50)
+    onTestFinished(() => clearInterval(watch))
+    await one.update(next, {
+      updatePolicy: { AutoScalingRollingUpdate: { WaitOnResourceSignals: true, MaxBatchSize: 2 } },
+      signals: () => booted.map((uniqueId) => ({ uniqueId, success: true })),
+    })
+    expect((await members()).filter((id) => !old.includes(id))).toHaveLength(3)
+  })
 
   test('keeps its instances when it has no policy', async () => {
     const one = await existing('AutoScaling::AutoScalingGroup', props)

@@ -8,7 +8,7 @@ import { DescribeDBSnapshotsCommand, RDSClient } from '@aws-sdk/client-rds'
 import { describe, expect, test } from 'vitest'
 import { compare } from '../../../src/plan/compare.ts'
 import { unique } from '../../aws/environment.ts'
-import { project } from '../../support/project.ts'
+import { collect, project } from '../../support/project.ts'
 import { tags } from './fixtures.ts'
 import { ec2, IMAGES, machine } from './infrastructure.ts'
 import { clearFaults, inject, log, outside, requestsOf, resource, target } from './lab.ts'
@@ -28,7 +28,7 @@ function stackIn(here) {
   }
   async function expectNoDrift() {
     const anneal = await here.open()
-    const events = await anneal.events(name)
+    const events = await collect(anneal.events(name))
     const { resources } = await anneal.status(name)
     for (const { logicalId, physicalId, type } of resources) {
       const settled = events.filter(

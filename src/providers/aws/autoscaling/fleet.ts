@@ -5,9 +5,11 @@ import {
   SetDesiredCapacityCommand,
   TerminateInstanceInAutoScalingGroupCommand,
 } from '@aws-sdk/client-auto-scaling'
-import { type Call, type ExistingCall, ResourceError } from '../../../resource/handlers.ts'
+import { type Call, type ExistingCall, ResourceError, type UpdateCall } from '../../../resource/handlers.ts'
 import type { Fleet } from '../../../resource/rolling.ts'
+import { touches } from '../shared/changes.ts'
 import { visible } from '../shared/errors.ts'
+import type { Group } from './group-settings.ts'
 import { autoScaling, groupNamed } from './service.ts'
 
 /** One failed launch may be a zone without capacity, or a role that has not spread yet. */
@@ -36,17 +38,30 @@ export async function isAtCapacity(call: Call<unknown>, name: string): Promise<b
   return cannotLaunch || Instances.filter(isReady).length >= DesiredCapacity
 }
 
-function launchOf({ LaunchConfigurationName, LaunchTemplate }: Instance | AutoScalingGroup): string | undefined {
-  return LaunchTemplate ? `${LaunchTemplate.LaunchTemplateId} ${LaunchTemplate.Version}` : LaunchConfigurationName
+function isLaunchedAs({ LaunchConfigurationName, LaunchTemplate: wanted }: Group, instance: Instance): boolean {
+  if (!wanted) return instance.LaunchConfigurationName === LaunchConfigurationName
+  const { LaunchTemplateId, LaunchTemplateName, Version } = instance.LaunchTemplate ?? {}
+  const isSame = wanted.LaunchTemplateId
+    ? wanted.LaunchTemplateId === LaunchTemplateId
+    : wanted.LaunchTemplateName === LaunchTemplateName
+  return isSame && wanted.Version === Version
 }
 
 /** The instances in a subnet that the group has left. Only EC2 knows where each one is. */
-async function strays(call: Call<unknown>, group: AutoScalingGroup): Promise<Set<string | undefined>> {
-  const subnets = group.VPCZoneIdentifier?.split(',') ?? []
+async function strays(call: UpdateCall<Group>): Promise<Set<string | undefined>> {
+  const subnets = call.props.VPCZoneIdentifier
+  if (!subnets || !touches(call, 'VPCZoneIdentifier')) return new Set()
   const { instancesTagged } = await import('../ec2/instances.ts')
-  const all = await instancesTagged(call, 'aws:autoscaling:groupName', group.AutoScalingGroupName ?? '')
-  const outside = all.filter(({ SubnetId = '' }) => group.VPCZoneIdentifier && !subnets.includes(SubnetId))
-  return new Set(outside.map(({ InstanceId }) => InstanceId))
+  const all = await instancesTagged(call, 'aws:autoscaling:groupName', call.physicalId)
+  return new Set(all.filter(({ SubnetId = '' }) => !subnets.includes(SubnetId)).map(({ InstanceId }) => InstanceId))
+}
+
+/** Judged by the template, since a listing may still show the group's old settings. */
+export async function outdatedIn(call: UpdateCall<Group>): Promise<string[]> {
+  const [group, misplaced] = await Promise.all([groupNamed(call, call.physicalId), strays(call)])
+  return (visible(group, call.physicalId).Instances ?? [])
+    .filter((instance) => !isLaunchedAs(call.props, instance) || misplaced.has(instance.InstanceId))
+    .map(({ InstanceId = '' }) => InstanceId)
 }
 
 export function resize(call: ExistingCall<unknown>, DesiredCapacity: number): Promise<unknown> {
@@ -56,16 +71,16 @@ export function resize(call: ExistingCall<unknown>, DesiredCapacity: number): Pr
   )
 }
 
-export function fleetOf(call: ExistingCall<unknown>, movesSubnets: boolean): Fleet {
+export function fleetOf(call: ExistingCall<unknown>, outdated: readonly string[]): Fleet {
   const desired = async () => visible(await groupNamed(call, call.physicalId), call.physicalId).DesiredCapacity ?? 0
   return {
     async list() {
       const group = await watched(call, call.physicalId)
-      const misplaced = movesSubnets ? await strays(call, group) : undefined
+
       return (group.Instances ?? []).filter(counts).map((instance) => ({
         id: instance.InstanceId ?? '',
         ready: isReady(instance),
-        outdated: launchOf(instance) !== launchOf(group) || misplaced?.has(instance.InstanceId) === true,
+        outdated: outdated.includes(instance.InstanceId ?? ''),
       }))
     },
 

@@ -9,7 +9,7 @@ import { touches } from '../shared/changes.ts'
 import { visible } from '../shared/errors.ts'
 import { recall, remember } from '../shared/memory.ts'
 import { poll } from '../shared/waiting.ts'
-import { fleetOf, isAtCapacity, resize } from './fleet.ts'
+import { fleetOf, isAtCapacity, outdatedIn, resize } from './fleet.ts'
 import { updateParts } from './group-parts.ts'
 import { changedSettings, type Group, LAUNCH, SETTINGS, SIZES, sizesOf } from './group-settings.ts'
 import { autoScaling, groupNamed } from './service.ts'
@@ -17,7 +17,11 @@ import { type GroupPolicy, groupPolicy } from './update-policy.ts'
 
 /** What a rolling update has to put back. It outlasts the call, so that after a failure the next update does it. */
 type Borrowed = { readonly size: number; readonly suspended: string[] }
-type State = { readonly stage: 'settings' | 'roll' | 'restore' | 'settle'; readonly rolling?: Rolling }
+type State = {
+  readonly stage: 'settings' | 'roll' | 'restore' | 'settle'
+  readonly outdated?: string[]
+  readonly rolling?: Rolling
+}
 
 const borrowedBy = (call: UpdateCall<Group>) => (recall(call, 'borrowed') ?? undefined) as Borrowed | undefined
 const liveGroup = async (call: UpdateCall<Group>) => visible(await groupNamed(call, call.physicalId), call.physicalId)
@@ -46,7 +50,7 @@ async function borrow(call: UpdateCall<Group>, policy: GroupPolicy): Promise<Bor
 
 async function rollOn(call: UpdateCall<Group>, policy: NonNullable<GroupPolicy['rolling']>, state: State) {
   const group = { size: borrowedBy(call)?.size ?? 0, maxSize: sizesOf(call.props).MaxSize }
-  const fleet = fleetOf(call, touches(call, 'VPCZoneIdentifier'))
+  const fleet = fleetOf(call, state.outdated ?? [])
   try {
     return await roll({ call, fleet, group, policy }, state.rolling)
   } catch (error) {
@@ -65,7 +69,7 @@ export async function updateGroup(call: UpdateCall<Group>): Promise<Progress> {
       await updateParts(call)
       if (!borrowed && !touches(call, ...SETTINGS)) return done()
       const memory = rolling || borrowed ? remember(call, { borrowed: await borrow(call, policy) }) : undefined
-      return wait(0, { resume: { stage: 'settings' }, memory })
+      return wait(0, { resume: { stage: 'settings', outdated: rolling && (await outdatedIn(call)) }, memory })
     }
     case 'settings': {
       const settings = changedSettings(call, policy.keepsSizes)
@@ -73,14 +77,19 @@ export async function updateGroup(call: UpdateCall<Group>): Promise<Progress> {
       // Scaling in now would take instances of the group's own choice. The batches take the outdated ones.
       const size = rolling && { DesiredCapacity: undefined }
       await autoScaling.send(call, new UpdateAutoScalingGroupCommand({ ...settings, ...size }))
-      if (rolling && borrowed) await fleetOf(call, false).add(borrowed.size)
+      if (rolling && borrowed) {
+        // The group may have launched one more with its old settings since the first look.
+        const outdated = [...new Set([...(state.outdated ?? []), ...(await outdatedIn(call))])]
+        await fleetOf(call, outdated).add(borrowed.size)
+        return wait(0, { resume: { stage: 'roll', outdated } })
+      }
       if (!borrowed && !touches(call, ...SIZES)) return done()
-      return wait(0, { resume: { stage: rolling ? 'roll' : borrowed ? 'restore' : 'settle' } })
+      return wait(0, { resume: { stage: borrowed ? 'restore' : 'settle' } })
     }
     case 'roll': {
       const step = rolling && (await rollOn(call, rolling, state))
       if (!step) return wait(0, { resume: { stage: 'restore' } })
-      return wait(step.ms, { resume: { stage: 'roll', rolling: step.state }, cancellable: true })
+      return wait(step.ms, { resume: { ...state, rolling: step.state }, cancellable: true })
     }
     case 'restore':
       if (borrowed && (await liveGroup(call)).DesiredCapacity !== borrowed.size) await resize(call, borrowed.size)

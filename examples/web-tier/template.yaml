@@ -3,12 +3,11 @@ Description: A load balancer, a group of web servers and a database, in two zone
 Parameters:
   Image:
     Type: AWS::EC2::Image::Id
-    Description: An x86 image with Python 3 and systemd, such as Amazon Linux 2023.
+    Description: An x86 image that serves HTTP on port 8080.
   Release:
     Type: String
     Default: v1
-    AllowedPattern: '[\w.-]+'
-    Description: A change replaces the servers one at a time, with two always in service.
+    Description: A tag on the servers. A change of it, or of the image, replaces them one at a time.
   Pause:
     Type: String
     Default: PT2M
@@ -97,12 +96,9 @@ Resources:
         ImageId: !Ref Image
         InstanceType: t3.micro
         SecurityGroupIds: [!Ref ServerAccess]
-        MetadataOptions: { HttpTokens: required, HttpPutResponseHopLimit: 1 }
-        UserData:
-          Fn::Base64: !Sub |
-            #!/bin/sh
-            mkdir -p /srv/www && echo '${Release}' >/srv/www/index.html
-            systemd-run --uid=nobody python3 -m http.server 8080 --directory /srv/www
+        MetadataOptions: { HttpTokens: required }
+        TagSpecifications:
+          - { ResourceType: instance, Tags: [{ Key: release, Value: !Ref Release }] }
   Servers:
     Type: AWS::AutoScaling::AutoScalingGroup
     UpdatePolicy:

@@ -40,6 +40,7 @@ function createCommand(call: Call<Group>, { name, fixed }: Holder) {
     ...placeOf(props),
     AutoScalingGroupName: name,
     DefaultCooldown: toNumber(props.Cooldown),
+
     Tags: Tags.length > 0 ? Tags : undefined,
   })
 }
@@ -84,7 +85,7 @@ export default direct<Group>({
       ...pick(group, [...keysOf(DEFAULTS), 'LaunchConfigurationName', 'LoadBalancerNames', 'TargetGroupARNs']),
       ...whereDeclared(call.props, {
         ...sizes,
-        ...pick(group, ['AutoScalingGroupName', 'AvailabilityZones', 'LaunchTemplate']),
+        ...pick(group, ['AutoScalingGroupName', 'AvailabilityZones', 'HealthCheckGracePeriod', 'LaunchTemplate']),
       }),
       Cooldown: group.DefaultCooldown?.toString(),
       VPCZoneIdentifier: group.VPCZoneIdentifier ? group.VPCZoneIdentifier.split(',') : undefined,

@@ -11,12 +11,17 @@ import { answerCloudFormation } from './cloudformation/app.ts'
 import type { Credentials } from './cloudformation/signature.ts'
 import { acceptedKeys } from './credentials.ts'
 import { type Host, readBody } from './host.ts'
+import type { Monitor } from './operations.ts'
 
 export interface ServerOptions extends Host {
   readonly hostname: string
   /** 0 takes a free one. */
   readonly port: number
   readonly tls?: { readonly cert: Buffer; readonly key: Buffer }
+  /** A private server has none. It then leaves the operations of a shared state to others. */
+  readonly monitor?: Monitor
+  /** How many operations it takes from a shared state's queue at once. */
+  readonly concurrency?: number
   /** What may sign CloudFormation requests, beside the keys that were issued. */
   credentials(): Promise<Credentials | undefined>
 }
@@ -33,8 +38,8 @@ const CLOSE_GRACE_MS = 5000
 function routes(host: Host, options: ServerOptions): Hono {
   const { store } = host.workspace
   const keys = acceptedKeys(host.workspace, options.credentials)
-  return new Hono()
-    .get('/healthz', (context) => context.text('ok\n'))
+  const { monitor } = options
+  return (monitor?.routes().use(monitor.timeRequests) ?? new Hono())
     .on(['PUT', 'POST'], `${SIGNAL_PATH}:id`, async (context) => {
       const body = await readBody(context, LARGEST_SIGNAL)
         .then((bytes) => JSON.parse(bytes.toString()))
@@ -61,7 +66,10 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const workspace = { ...options.workspace, access: { ...options.workspace.access, serverUrl: url } }
   const listener = getRequestListener(routes({ ...options, workspace }, options).fetch)
   server.on('request', (request, response) => void listener(request, response))
-  const stopResuming = keepResuming(workspace, options.onFault)
+  const stopResuming =
+    options.monitor || !workspace.store.isShared
+      ? keepResuming(workspace, options.onFault, options.concurrency)
+      : undefined
 
   return {
     url,
@@ -69,7 +77,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       const closed = once(server.close(), 'close')
       const idle = setInterval(() => server.closeIdleConnections(), 20)
       const impatience = setTimeout(() => server.closeAllConnections(), CLOSE_GRACE_MS)
-      await Promise.all([closed, stopResuming()])
+      await Promise.all([closed, stopResuming?.()])
       clearInterval(idle)
       clearTimeout(impatience)
     },

@@ -16,6 +16,14 @@ function wholeNumber(value: string): number {
   return Number(value)
 }
 
+function between(least: number, most: number) {
+  return (value: string): number => {
+    const number = wholeNumber(value)
+    if (number < least || number > most) throw new InvalidArgumentError(`It must be from ${least} to ${most}.`)
+    return number
+  }
+}
+
 const THRESHOLDS = ['interruption', 'replacement', 'data-loss']
 
 function thresholds(value: string, earlier: readonly string[] = []): string[] {
@@ -31,8 +39,14 @@ export const program = new Command('anneal')
   .showHelpAfterError('(add --help for usage)')
 
 /** Every command takes the shared options, so that a script can pass them throughout. */
-function command(group: string, usage: string, description: string, formats = ['text', 'json']): Command {
-  return program
+function command(
+  group: string,
+  usage: string,
+  description: string,
+  formats = ['text', 'json'],
+  parent = program,
+): Command {
+  return parent
     .command(usage)
     .helpGroup(group)
     .description(description)
@@ -90,6 +104,7 @@ withTemplate(command(CHANGE, 'deploy <stack> <template>', 'show the plan, ask, t
   .option('--no-rollback', 'on a failure, stop where it is')
   .option('--max-interruptions <n>', 'how many resources may be down at once', wholeNumber)
   .option('--timeout <minutes>', 'fail if creating and updating take longer', wholeNumber)
+  .option('--detach', 'hand the operation to the workers of a PostgreSQL state, and return')
   .action(lazy(() => import('./commands/deploy.ts'), 'deploy'))
 
 command(CHANGE, 'delete <stack>', 'delete a stack and its resources')
@@ -142,7 +157,14 @@ function hosting(usage: string, description: string): Command {
     .option('--allow-local <folder>', 'accept Local:: types, with their paths inside this folder')
 }
 
-hosting('serve', 'serve the APIs until stopped')
+function service(made: Command, drainSeconds: number): Command {
+  return made
+    .option('--concurrency <n>', 'how many queued operations to run at once (default: 32)', between(1, 1000))
+    .option('--drain <seconds>', 'how long operations may go on after SIGTERM', between(0, 86_400), drainSeconds)
+    .option('--keep-days <n>', 'remove events and deleted stacks that are older', wholeNumber)
+}
+
+service(hosting('serve', 'serve the APIs until stopped'), 5)
   .option('--host <host>', 'the address to listen on', '127.0.0.1')
   .option('--port <n>', 'the port (default: 8300); 0 takes a free one', wholeNumber)
   .option('--tls-cert <file>', 'serve HTTPS with this certificate')
@@ -154,3 +176,31 @@ hosting('exec <command...>', 'run aws, cdk or openstack against a private server
 command(SERVE, 'keys <issue|list|revoke> [name-or-id]', 'manage the keys that may sign API requests').action(
   lazy(() => import('./commands/keys.ts'), 'keys'),
 )
+
+const SHARE = 'Look after the state:'
+const state = () => import('./commands/state.ts')
+
+service(command(SHARE, 'worker', 'take operations from PostgreSQL until stopped'), 25)
+  .option('--allow-local <folder>', "run this host's Local:: types, with their paths inside this folder")
+  .option('--host <host>', 'the address of --port', '127.0.0.1')
+  .option('--port <n>', 'serve /healthz, /readyz and /metrics on this port', wholeNumber)
+  .action(lazy(() => import('./commands/worker.ts'), 'worker'))
+command(SHARE, 'audit [stack]', 'show who asked for what')
+  .option('--days <n>', 'only the last days', wholeNumber)
+  .action(lazy(state, 'audit'))
+
+const upkeep = program.command('state').helpGroup(SHARE).description('export, import, prune, or rotate the key')
+const task = (usage: string, description: string) => command('Commands:', usage, description, undefined, upkeep)
+task('export', 'write a backup, with its secrets encrypted')
+  .argument('[file]', 'a new file, or - for standard output', '-')
+  .action(lazy(state, 'exportState'))
+task('import', 'fill an empty state from a backup')
+  .argument('[file]', 'the backup, or - for standard input', '-')
+  .action(lazy(state, 'importState'))
+task('rotate-key', 'encrypt every secret under the first key of ANNEAL_KEY, or under a new one in the key file').action(
+  lazy(state, 'rotateKey'),
+)
+task('prune', 'remove old events, and deleted stacks with their change sets')
+  .requiredOption('--keep-days <n>', 'how many days to keep', wholeNumber)
+  .option('--keep-audit-days <n>', 'remove older entries of the audit trail too', wholeNumber)
+  .action(lazy(state, 'prune'))

@@ -7,7 +7,7 @@ import type { ResourceType } from '../resource/handlers.ts'
 import { readParameterFile } from '../template/parameter-file.ts'
 import type { Shared, TemplateOptions } from './options.ts'
 
-export async function pluginsOf({ plugin = [] }: Shared): Promise<ResourceType[]> {
+export async function pluginsOf({ plugin = [] }: Pick<Shared, 'plugin'>): Promise<ResourceType[]> {
   return (await Promise.all(plugin.map(loadPlugin))).flat()
 }
 

@@ -53,8 +53,15 @@ export class Journal {
 
   /** Makes sure that the lease is still held, by an empty commit if the last one is not recent. */
   async held(): Promise<void> {
-    if (Date.now() - this.#fencedAt < LEASE_MS / 4) return
-    if (!this.#open) this.#begin()
-    await this.#last
+    // Asked again after the commit, since this process may have been stopped while it waited.
+    for (let limit = LEASE_MS / 4; this.unconfirmedMs >= limit; limit = LEASE_MS * 0.75) {
+      if (!this.#open) this.#begin()
+      await this.#last
+    }
+  }
+
+  /** How long ago the lease was last known to be held. */
+  get unconfirmedMs(): number {
+    return Math.abs(Date.now() - this.#fencedAt)
   }
 }

@@ -11,9 +11,20 @@ export class Suspended extends Refusal {
   }
 }
 
+class LeaseLapsed extends Refusal {
+  constructor() {
+    super(
+      'busy',
+      'This process was out of touch with the state for too long, so it has stopped. A worker goes on with the operation, or `anneal resume` does.',
+    )
+  }
+}
+
 /** An operation that this process is carrying out. */
 export interface Running {
   readonly id: string
+  /** Another process began it, or it was detached. */
+  readonly isResumed: boolean
   readonly state: StackState
   /** The stack as the operation left it. It rejects only when this process could not go on. */
   readonly ended: Promise<Stack>
@@ -24,9 +35,10 @@ export interface Running {
 }
 
 async function checkTypes(run: Run): Promise<void> {
-  const types = new Set(
-    statesIn(run.root.state).flatMap(({ instances }) => Array.from(instances.values(), ({ type }) => type)),
-  )
+  const types = new Set([
+    ...statesIn(run.root.state).flatMap(({ instances }) => Array.from(instances.values(), ({ type }) => type)),
+    ...(run.operation.types ?? []),
+  ])
   await run.world.loadTypes(types)
   const missing = [...types].filter((type) => !run.world.type(type))
   if (missing.length > 0)
@@ -34,6 +46,50 @@ async function checkTypes(run: Run): Promise<void> {
       'blocked',
       `The stack holds resources of a type that is not loaded: ${missing.join(', ')}. Name its module with --plugin.`,
     )
+}
+
+function open(run: Run, begin: (run: Run) => void, isDetached: boolean): void {
+  const { root, operation, lease } = run
+  root.update({ operation, operationId: operation.id })
+  begin(run)
+  run.journal.batch.opening = {
+    job: { rootId: lease.rootId, tenant: root.stack.tenant, operationId: operation.id },
+    isDetached,
+  }
+}
+
+/** Stops a run that cannot go on, and frees its lease. */
+async function letGo(run: Run, error: unknown): Promise<never> {
+  run.halt(error)
+  await run.journal.durable().catch(() => {})
+  await run.services.store.leases.release(run.lease).catch(() => {})
+  throw run.halted.reason
+}
+
+function keepLease(run: Run): NodeJS.Timeout {
+  return setInterval(() => {
+    // Another process may have the stack by now, so calls under way are cut off before the database is asked.
+    if (run.services.store.isShared && run.journal.unconfirmedMs >= LEASE_MS) run.halt(new LeaseLapsed())
+    else run.journal.held().catch(() => {})
+  }, LEASE_MS / 10)
+}
+
+/** Writes an operation's first records with its job, and frees the lease for a worker. */
+export async function handOver(
+  services: Services,
+  lease: Lease,
+  state: StackState,
+  operation: Operation,
+  begin: (run: Run) => void,
+): Promise<void> {
+  const run = new Run(services, lease, state, operation, () => {})
+  try {
+    await checkTypes(run)
+    open(run, begin, true)
+    await run.journal.durable()
+  } catch (error) {
+    await letGo(run, error)
+  }
 }
 
 /** Starts an operation under a lease, which it frees in the end. `begin` writes its first records; without it, it resumes. */
@@ -60,27 +116,19 @@ export async function launch(
     news.emit('news')
   })
 
-  const letGo = async (error: unknown): Promise<never> => {
-    run.halt(error)
-    await run.journal.durable().catch(() => {})
-    await store.leases.release(lease).catch(() => {})
-    throw run.halted.reason
-  }
+  const giveUp = (error: unknown) => letGo(run, error)
   const prepare = async () => {
     await checkTypes(run)
-    if (begin) {
-      run.root.update({ operation, operationId: operation.id })
-      begin(run)
-    }
+    if (begin) open(run, begin, false)
     await run.journal.durable()
     return store.messages.listen(lease.rootId, operation.id, (message) => run.receive(message))
   }
-  const stopListening = await prepare().catch(letGo)
+  const stopListening = await prepare().catch(giveUp)
 
-  const heartbeat = setInterval(() => void run.journal.held().catch(() => {}), LEASE_MS / 4)
+  const heartbeat = keepLease(run)
   let isOver = false
   const ended = execute(run)
-    .then(() => notified, letGo)
+    .then(() => notified, giveUp)
     .then(() => run.root.stack)
     .finally(() => {
       clearInterval(heartbeat)
@@ -92,6 +140,7 @@ export async function launch(
 
   return {
     id: operation.id,
+    isResumed: !begin,
     state,
     ended,
     async *events() {

@@ -7,9 +7,11 @@ import type { JsonMap } from '../model/value.ts'
 import type { Plan } from '../plan/plan.ts'
 import { Registry } from '../providers/registry.ts'
 import type { ResourceType } from '../resource/handlers.ts'
-import { openFolder } from '../store/open.ts'
+import { isDatabaseUrl, shownLocation } from '../store/location.ts'
+import { openDatabase, openFolder } from '../store/open.ts'
 import type { Store } from '../store/store.ts'
-import { type ApplyOptions, apply, checkApplicable, hasWork, type RunOptions } from './apply.ts'
+import { type ApplyOptions, apply, checkApplicable, detach, hasWork, type RunOptions } from './apply.ts'
+import { audited, osUser } from './audit.ts'
 import * as read from './describe.ts'
 import { type DriftReport, detectDrift } from './drift.ts'
 import * as operate from './operate.ts'
@@ -20,7 +22,7 @@ import type { Rehearsal, RehearsalOptions } from './rehearse.ts'
 import type { Workspace } from './workspace.ts'
 
 export interface AnnealOptions {
-  /** A folder. The default is ANNEAL_STATE, or else the user's state folder. */
+  /** A folder or a `postgres://` URL. The default is ANNEAL_STATE, or else the user's state folder. */
   readonly state?: string
   /** 32 bytes in base64. The default is ANNEAL_KEY, or else a key file in the state folder. */
   readonly key?: string
@@ -32,11 +34,9 @@ export interface AnnealOptions {
   readonly retry?: Partial<RetryPolicy>
 }
 
-export function stateFolder(state?: string): string {
-  const { ANNEAL_STATE, XDG_STATE_HOME } = process.env
-  const location = state || ANNEAL_STATE || join(XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'anneal')
-  if (/^[a-z]+:\/\//i.test(location)) throw new InputError('the state must be a folder, not a URL')
-  return resolve(location)
+function stateFolder(state?: string): string {
+  if (state && /^[a-z+]+:\/\//i.test(state)) throw new InputError('the state must be a folder or a postgres:// URL')
+  return resolve(state || join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'anneal'))
 }
 
 export function workspaceOn(
@@ -49,6 +49,7 @@ export function workspaceOn(
   return {
     store,
     location: folder,
+    folder,
     registry,
     retry: { ...DEFAULT_RETRY, ...retry },
     running: new Set(),
@@ -58,9 +59,14 @@ export function workspaceOn(
   }
 }
 
-export async function openWorkspace(options: AnnealOptions): Promise<Workspace> {
-  const folder = stateFolder(options.state)
-  return workspaceOn(await openFolder(folder, options.key ?? process.env.ANNEAL_KEY), folder, options)
+export async function openWorkspace(options: AnnealOptions, { checksKey = true } = {}): Promise<Workspace> {
+  const [state = '', key] = [options.state || process.env.ANNEAL_STATE, options.key ?? process.env.ANNEAL_KEY]
+  if (!isDatabaseUrl(state)) {
+    const folder = stateFolder(state)
+    return workspaceOn(await openFolder(folder, key), folder, options)
+  }
+  const store = await openDatabase(state, key, checksKey)
+  return { ...workspaceOn(store, stateFolder(), options), location: shownLocation(state) }
 }
 
 /** Suspends what is still running, so that it can be resumed, and closes the state. */
@@ -108,8 +114,22 @@ export class Anneal {
   /** Carries out a plan, and never anything worse. It is refused if the stack has changed since. */
   async apply(plan: Plan, options: ApplyOptions = {}): Promise<StackOperation> {
     const proposal = this.#proposalOf(plan)
-    if (this.check(plan, options)) await proposal.upload()
-    return apply(this.#workspace, proposal, options)
+    return this.#begin(plan.action, plan.stack, async () => {
+      if (this.check(plan, options)) await proposal.upload()
+      return apply(this.#workspace, proposal, options)
+    })
+  }
+
+  /** Hands a plan to the workers of a PostgreSQL state. It gives the operation's id, unless there is nothing to do. */
+  async detach(plan: Plan, options: Omit<ApplyOptions, 'signal'> = {}): Promise<{ readonly id?: string }> {
+    const proposal = this.#proposalOf(plan)
+    if (!this.#workspace.store.isShared)
+      throw new InputError('only a PostgreSQL state has workers to detach to: set ANNEAL_STATE to a postgres:// URL')
+    return this.#begin(plan.action, plan.stack, async () => {
+      if (!this.check(plan, options)) return {}
+      await proposal.upload()
+      return { id: await detach(this.#workspace, proposal, options) }
+    })
   }
 
   /** Finishes an interrupted operation, if there is one, then plans and applies. */
@@ -119,18 +139,20 @@ export class Anneal {
   }
 
   /** Goes on with an operation whose process has died. `undefined` when there is none. */
-  resume(stack: string, options?: RunOptions): Promise<StackOperation | undefined> {
-    return operate.resume(this.#workspace, stack, options)
+  async resume(stack: string, options?: RunOptions): Promise<StackOperation | undefined> {
+    const { store, tenant } = this.#workspace
+    if (!(await store.stacks.find(tenant, stack))?.operation) return undefined
+    return this.#begin('resume', stack, () => operate.resume(this.#workspace, stack, options))
   }
 
   /** Has a running create or update roll back, whichever process runs it. */
   cancel(stack: string): Promise<void> {
-    return operate.cancel(this.#workspace, stack)
+    return this.#ask('cancel', stack, () => operate.cancel(this.#workspace, stack))
   }
 
   /** Goes back after a failure that did not roll back, or goes on with a rollback that failed. */
   rollback(stack: string, options?: operate.RollbackOptions): Promise<StackOperation> {
-    return operate.rollback(this.#workspace, stack, options)
+    return this.#begin('rollback', stack, () => operate.rollback(this.#workspace, stack, options))
   }
 
   planDelete(stack: string, options?: operate.DeleteOptions): Promise<Plan> {
@@ -138,17 +160,18 @@ export class Anneal {
   }
 
   delete(stack: string, options?: operate.DeleteOptions): Promise<StackOperation> {
-    return operate.deleteStack(this.#workspace, stack, options)
+    return this.#begin('delete', stack, () => operate.deleteStack(this.#workspace, stack, options))
   }
 
   /** Sends a signal to a resource that waits for one. */
   signal(stack: string, logicalId: string, signal: Signal): Promise<void> {
-    return operate.signal(this.#workspace, stack, logicalId, signal)
+    return this.#ask('signal', stack, () => operate.signal(this.#workspace, stack, logicalId, signal))
   }
 
   /** Sets a stack's policy or its termination protection, and gives both as they then stand. */
   protect(stack: string, change: Protection = {}): Promise<Protection> {
-    return protect(this.#workspace, stack, change)
+    const work = () => protect(this.#workspace, stack, change)
+    return Object.values(change).some((value) => value !== undefined) ? this.#ask('protect', stack, work) : work()
   }
 
   /** Reads a stack's resources as they are now, and says how they differ from what was applied. */
@@ -184,6 +207,23 @@ export class Anneal {
   /** An operation that is still running is suspended, and can be resumed later. */
   close(): Promise<void> {
     return closeWorkspace(this.#workspace)
+  }
+
+  #ask<T>(
+    action: string,
+    stack: string | undefined,
+    work: () => Promise<T>,
+    idOf?: (result: T) => string | undefined,
+  ): Promise<T> {
+    return audited(this.#workspace, { actor: osUser(), action, stack }, work, idOf)
+  }
+
+  #begin<T extends { readonly id?: string } | undefined>(
+    action: string,
+    stack: string | undefined,
+    work: () => Promise<T>,
+  ): Promise<T> {
+    return this.#ask(action, stack, work, (operation) => operation?.id)
   }
 
   #proposalOf(plan: Plan): Proposal {

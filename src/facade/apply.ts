@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto'
 import { allowancesOf } from '../engine/approval.ts'
-import { launch } from '../engine/launch.ts'
+import { handOver, launch } from '../engine/launch.ts'
 import type { Ledger } from '../engine/ledger.ts'
 import { answerKey } from '../engine/outside.ts'
 import { enterForward } from '../engine/phases.ts'
+import type { Run } from '../engine/run.ts'
 import { InputError, Refusal } from '../model/errors.ts'
 import type { Operation, OperationOptions, Protection, Verb } from '../model/state.ts'
 import { type JsonMap, mapValues, type Props, Secret, type Value } from '../model/value.ts'
@@ -52,25 +53,30 @@ function recordSightings(root: Ledger, { sightings }: Proposal): void {
   }
 }
 
-/** Begins to carry out a proposal, with no check beyond that the stack is still as it was planned against. */
-export async function begin(
+type Extra = RunOptions & { readonly protection?: Protection }
+
+/** Takes the lease for a proposal, and gives what its operation starts with. */
+async function openingOf(
   workspace: Workspace,
   proposal: Proposal,
   options: OperationOptions,
-  extra: RunOptions & { readonly protection?: Protection } = {},
-): Promise<StackOperation> {
+  extra: Extra,
+): Promise<Parameters<typeof handOver>> {
   const { state, plan, services, folder, moves, stackPolicy } = proposal
   extra.signal?.throwIfAborted()
+  const types: string[] = []
+  for (const type of new Set(plan.changes.map((change) => change.type))) if (await services.type(type)) types.push(type)
   const lease = await workspace.store.leases.acquire(state.stack.id, state.stack.name, proposal.epoch)
   const operation = newOperation({ stackPolicy, moves, ...options }, proposal.access, {
     folder,
+    types,
     clientToken: extra.clientToken,
   })
   // The engine reads each import again, as it locks it.
   const answers = mapValues(proposal.answers, (value: Value, key) =>
     key.startsWith(answerKey('export', '')) ? undefined : value,
   )
-  const running = await launch(services, lease, state, operation, ({ root, journal }) => {
+  const first = ({ root, journal }: Run) => {
     enterForward(root, {
       operationId: operation.id,
       definition: proposal.definition,
@@ -83,8 +89,18 @@ export async function begin(
     recordSightings(root, proposal)
     root.update({ rollbackDisabled: !options.rollback })
     journal.batch.protection = extra.protection
-  })
-  return track(workspace, running, extra.signal)
+  }
+  return [services, lease, state, operation, first]
+}
+
+/** Begins to carry out a proposal, with no check beyond that the stack is still as it was planned against. */
+export async function begin(
+  workspace: Workspace,
+  proposal: Proposal,
+  options: OperationOptions,
+  extra: Extra = {},
+): Promise<StackOperation> {
+  return track(workspace, await launch(...(await openingOf(workspace, proposal, options, extra))), extra.signal)
 }
 
 export function hasWork({ plan, detail }: Proposal): boolean {
@@ -119,15 +135,24 @@ export function checkApplicable(
     )
 }
 
+function limitsOf(
+  proposal: Proposal,
+  { rollback = true, maxInterruptions, timeoutMs }: ApplyOptions,
+): OperationOptions {
+  return { rollback, maxInterruptions, timeoutMs, approved: allowancesFor(proposal) }
+}
+
 /** Carries out a proposal, and never anything worse. */
 export async function apply(workspace: Workspace, proposal: Proposal, options: ApplyOptions): Promise<StackOperation> {
   checkApplicable(proposal, options)
   if (!hasWork(proposal)) return nothingToDo(proposal.state.stack)
-  const { rollback = true, maxInterruptions, timeoutMs } = options
-  return begin(
-    workspace,
-    proposal,
-    { rollback, maxInterruptions, timeoutMs, approved: allowancesFor(proposal) },
-    options,
-  )
+  return begin(workspace, proposal, limitsOf(proposal, options), options)
+}
+
+/** Leaves a proposal for the workers to carry out, and gives the operation's id. */
+export async function detach(workspace: Workspace, proposal: Proposal, options: ApplyOptions): Promise<string> {
+  const opening = await openingOf(workspace, proposal, limitsOf(proposal, options), options)
+  await handOver(...opening)
+  const [, , , operation] = opening
+  return operation.id
 }

@@ -121,6 +121,12 @@ export class ChangeSets<Review> {
     ])
   }
 
+  /** Of stacks that are being forgotten, whose names go with them. */
+  async deleteAllOf(stackIds: ReadonlySet<string>): Promise<void> {
+    const theirs = (await this.#byId.list()).filter(({ stackId }) => stackIds.has(stackId))
+    await Promise.all(theirs.map(({ id }) => this.#byId.delete(id)))
+  }
+
   async delete({ id, stackId, name }: ChangeSet<Review>): Promise<void> {
     const key = `${stackId} ${name}`
     const hasName = (await this.#byName.get(key)) === id

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { Export, Instance, ResourceStatus, Stack, StackStatus, Tags } from '../model/state.ts'
 import { type Json, type JsonMap, masked, reveal } from '../model/value.ts'
 import { pathOf } from '../plan/moves.ts'
@@ -101,10 +100,11 @@ async function resourcesOf(
 export async function describe(workspace: Workspace, name: string): Promise<StackDescription> {
   const { store } = workspace
   const stack = await findStack(workspace, name)
+  const lease = stack.operation && (await store.leases.state(stack.id))
   return {
     ...summaryOf(stack),
     reason: stack.firstFailure,
-    interrupted: stack.operation !== undefined && (await store.leases.state(stack.id)).holder === undefined,
+    interrupted: lease !== undefined && lease.holder === undefined && !lease.isHandedOver,
     parameters: stack.inputs?.parameters ?? {},
     outputs: masked(outputValues(stack.outputs)),
     tags: stack.inputs?.tags ?? {},
@@ -137,29 +137,49 @@ export async function exportsOf({ store, tenant }: Workspace): Promise<ExportSum
 export interface EventOptions {
   /** Go on until the stack has no unfinished operation. */
   readonly follow?: boolean
+  /** Stop following when no process is running the operation, even though a worker could take it. */
+  readonly whileHeld?: boolean
   readonly operationId?: string
   readonly signal?: AbortSignal
 }
 
 const PAGE = 1000
+const FOLLOW_POLL_MS = 50
 
 /** A stack's events, oldest first, with those of its nested stacks. */
 export async function* events(
   workspace: Workspace,
   name: string,
-  { follow, operationId, signal }: EventOptions = {},
+  { follow, whileHeld, operationId, signal }: EventOptions = {},
 ): AsyncGenerator<StoredEvent> {
   const { store } = workspace
   const { id, rootId } = await findStack(workspace, name)
-  for (let after = 0; ; ) {
-    // Asked before the events are, so that none written at the very end is missed.
-    const isLive = follow && (await store.leases.state(rootId)).holder !== undefined
-    const page = await store.stacks.events(id, { nested: id === rootId, operationId, after, limit: PAGE })
-    yield* page
-    after = page.at(-1)?.seq ?? after
-    if (page.length === PAGE) continue
-    if (!isLive) return
-    await sleep(50, undefined, { signal })
+  const isRunning = async () =>
+    store.isShared && !whileHeld
+      ? (await findStack(workspace, rootId)).operation !== undefined
+      : (await store.leases.state(rootId)).holder !== undefined
+  let wake = () => {}
+  const unwatch = follow ? store.backend.watch(rootId, () => wake(), FOLLOW_POLL_MS) : undefined
+  const onAbort = () => wake()
+  signal?.addEventListener('abort', onAbort)
+  try {
+    for (let after = 0; ; ) {
+      const news = new Promise<void>((resolve) => {
+        wake = resolve
+      })
+      // Asked before the events are, so that none written at the very end is missed.
+      const isLive = follow && (await isRunning())
+      const page = await store.stacks.events(id, { nested: id === rootId, operationId, after, limit: PAGE })
+      yield* page
+      after = page.at(-1)?.seq ?? after
+      if (page.length === PAGE) continue
+      if (!isLive) return
+      await news
+      signal?.throwIfAborted()
+    }
+  } finally {
+    unwatch?.()
+    signal?.removeEventListener('abort', onAbort)
   }
 }
 

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { Refusal } from '../model/errors.ts'
+import { audited, osUser } from './audit.ts'
 import type { Workspace } from './workspace.ts'
 
 /** A key that signs requests to the CloudFormation API. */
@@ -24,7 +25,9 @@ export function newAccessKey(name: string): AccessKey {
 
 export async function issueKey(workspace: Workspace, name: string): Promise<AccessKey> {
   const key = newAccessKey(name)
-  await keysOf(workspace).put(key.accessKeyId, key)
+  await audited(workspace, { actor: osUser(), action: 'keys issue', subject: key.accessKeyId }, () =>
+    keysOf(workspace).put(key.accessKeyId, key),
+  )
   return key
 }
 
@@ -38,5 +41,7 @@ export async function listKeys(workspace: Workspace): Promise<Omit<AccessKey, 's
 
 export async function revokeKey(workspace: Workspace, accessKeyId: string): Promise<void> {
   if (!(await findKey(workspace, accessKeyId))) throw new Refusal('not-found', `There is no key ${accessKeyId}.`)
-  await keysOf(workspace).delete(accessKeyId)
+  await audited(workspace, { actor: osUser(), action: 'keys revoke', subject: accessKeyId }, () =>
+    keysOf(workspace).delete(accessKeyId),
+  )
 }

@@ -24,6 +24,8 @@ export async function loadFree({ store }: Workspace, stack: Stack): Promise<Load
 export async function loadIdle(workspace: Workspace, stack: Stack): Promise<Loaded> {
   const loaded = await loadFree(workspace, stack)
   const { operation, name, status } = loaded.state.stack
+  if (operation && (await workspace.store.leases.state(stack.id)).isHandedOver)
+    throw busy(name, 'an operation that waits for a worker')
   if (operation)
     throw new Refusal(
       'wrong-status',

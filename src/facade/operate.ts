@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { launch } from '../engine/launch.ts'
+import { launch, Suspended } from '../engine/launch.ts'
 import { enterRollback, USER_INITIATED } from '../engine/phases.ts'
 import type { Run } from '../engine/run.ts'
 import { InputError, Refusal } from '../model/errors.ts'
@@ -13,6 +13,7 @@ import type { Plan } from '../plan/plan.ts'
 import { inertFacts } from '../plan/planner.ts'
 import { removalsOfAll } from '../plan/removals.ts'
 import { finishPlan } from '../plan/view.ts'
+import { wasOvertaken } from '../store/leases.ts'
 import { newOperation, type RunOptions } from './apply.ts'
 import { type Loaded, loadFree, loadIdle } from './load.ts'
 import { type StackOperation, track } from './operation.ts'
@@ -71,7 +72,11 @@ export async function cancel(
 export async function waitUntilIdle(workspace: Workspace, name: string): Promise<void> {
   for (let stack = await findStack(workspace, name); stack.operation; stack = await findStack(workspace, stack.id)) {
     const { holder } = await workspace.store.leases.state(stack.id)
-    await (holder ? sleep(50) : (await resume(workspace, stack.id))?.result)
+    try {
+      await (holder ? sleep(50) : (await resume(workspace, stack.id))?.result)
+    } catch (error) {
+      if (error instanceof Suspended || !wasOvertaken(error)) throw error
+    }
   }
 }
 

@@ -61,6 +61,7 @@ export function track(workspace: Workspace, running: Running, signal: AbortSigna
   signal?.addEventListener('abort', onAbort)
   if (signal?.aborted) onAbort()
   workspace.running.add(running)
+  workspace.observe?.(running)
 
   const result = running.ended
     .then(

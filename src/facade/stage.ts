@@ -70,6 +70,7 @@ export async function withStage<T>(setting: StageSetting, work: (stage: Stage) =
     return await work({
       store,
       location: 'memory',
+      folder: '',
       registry: new StageRegistry({ records: store.records('sandbox'), folder: '' }, setting),
       retry: { ...DEFAULT_RETRY, firstDelayMs: 0 },
       running: new Set(),

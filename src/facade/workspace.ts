@@ -18,10 +18,14 @@ export interface Workspace {
   readonly store: Store
   /** Where the state is, for messages. */
   readonly location: string
+  /** Where this machine keeps what is its own: its name as a host, and the logs of its processes. */
+  readonly folder: string
   readonly registry: Registry
   readonly retry: RetryPolicy
   /** The operations that this process is carrying out. */
   readonly running: Set<Running>
+  /** Told of each operation that this process begins or resumes. */
+  readonly observe?: (running: Running) => void
   readonly tenant: string
   /** How the caller acts on the target. */
   readonly access: JsonMap

@@ -151,6 +151,8 @@ export interface Operation {
   /** Where files that the template names are read from, if they may be. */
   readonly folder?: string
   readonly access: Props
+  /** The types that it will need, so that a process which lacks one leaves it to another. */
+  readonly types?: readonly string[]
   /** It was asked to roll back. */
   readonly isRollback?: boolean
   /** Of a delete: the status to go back to if it turns out to be refused. */

@@ -1,5 +1,6 @@
 import { Refusal } from '../model/errors.ts'
 import type { Instance, Protection, Stack, StackEvent, Version } from '../model/state.ts'
+import type { Job } from './backend.ts'
 import type { Codec } from './codec.ts'
 import { runPrepared } from './prepared.ts'
 import type { Database } from './schema.ts'
@@ -13,6 +14,8 @@ export class Batch {
   readonly events: StackEvent[] = []
   /** Of the root stack. */
   protection: Protection | undefined
+  /** Begins an operation. A detached one is for a worker to run, so this frees the lease. */
+  opening: { readonly job: Job; readonly isDetached: boolean } | undefined
   /** Ends the operation: frees the lease, and keeps only these imports, if they are given. */
   closing: { readonly imports?: readonly string[] } | undefined
 }
@@ -39,6 +42,8 @@ async function writeStack(tx: Database, codec: Codec, stack: Stack): Promise<voi
     live_name: status === 'DELETE_COMPLETE' ? null : name,
     root_id: stack.rootId,
     status,
+    deleted_at: status === 'DELETE_COMPLETE' ? (stack.deletedAt ?? Date.now()) : null,
+    operation_id: stack.operation?.id ?? null,
     ...codec.pack(stack),
   }
   const { numUpdatedRows } = await tx.updateTable('stacks').set(changing).where('id', '=', id).executeTakeFirstOrThrow()
@@ -91,6 +96,7 @@ export async function writeBatch(tx: Database, codec: Codec, rootId: string, bat
       logical_id: event.logicalId ?? null,
       operation_id: event.operationId ?? null,
       client_token: event.path === '' ? (event.clientToken ?? null) : null,
+      time: event.time,
       data: JSON.stringify(event),
     }))
     await runPrepared(tx, `add ${rows.length} events`, rows.flatMap(Object.values), () =>

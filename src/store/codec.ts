@@ -33,6 +33,13 @@ export class Codec {
     return { data: JSON.stringify(MASK), secrets: this.#keyring.encrypt(JSON.stringify(this.pack(record))) }
   }
 
+  /** The same secrets under the present key. */
+  reseal(secrets: string): string {
+    const hidden: Packed | [Place, Json][] = JSON.parse(this.#keyring.decrypt(secrets))
+    if (!Array.isArray(hidden) && hidden.secrets !== null) hidden.secrets = this.reseal(hidden.secrets)
+    return this.#keyring.encrypt(JSON.stringify(hidden))
+  }
+
   /** With `open` false, secrets stay masked and no key is needed, unless the record was packed whole. */
   unpack<T>({ data, secrets }: Packed, open = true): T {
     const record: unknown = JSON.parse(data)

@@ -1,4 +1,5 @@
 import type { Export, Stack, StandingExport } from '../model/state.ts'
+import type { Backend } from './backend.ts'
 import { chunks } from './batch.ts'
 import type { Codec } from './codec.ts'
 import type { Lease, Leases } from './leases.ts'
@@ -17,12 +18,14 @@ function isOf(tenant: string, { namespace }: { namespace: string }): boolean {
 
 /** Exports, and the locks that imports hold on them. */
 export class Exports {
+  readonly #backend: Backend
   readonly #db: Database
   readonly #codec: Codec
   readonly #leases: Leases
 
-  constructor(db: Database, codec: Codec, leases: Leases) {
-    this.#db = db
+  constructor(backend: Backend, codec: Codec, leases: Leases) {
+    this.#backend = backend
+    this.#db = backend.db
     this.#codec = codec
     this.#leases = leases
   }
@@ -66,7 +69,8 @@ export class Exports {
 
   /** Reads an export and locks it, in one step, so that it cannot change under the importer. */
   import(lease: Lease, importer: Stack, name: string): Promise<Export | undefined> {
-    return this.#db.transaction().execute(async (tx) => {
+    return this.#backend.transact(async (tx) => {
+      await this.#backend.lock(tx, namespaceOf(importer), 'shared')
       await this.#leases.renew(lease, tx)
       const found = await this.get(importer, name, tx)
       const lock = { namespace: namespaceOf(importer), name, root_id: lease.rootId, stack_name: importer.name }
@@ -102,13 +106,16 @@ export class Exports {
   }
 
   /** Replaces the exports of a tree, unless `object` has something against it, which is then returned. */
-  publish<T>(
+  async publish<T>(
     lease: Lease,
     root: Stack,
     wanted: readonly Export[],
     object: (standing: StandingExport[]) => T | undefined,
   ): Promise<T | undefined> {
-    return this.#db.transaction().execute(async (tx) => {
+    // Most stacks export nothing, and need not queue for the lock.
+    if (wanted.length === 0 && (await this.standing(root, [])).length === 0) return object([])
+    return this.#backend.transact(async (tx) => {
+      await this.#backend.lock(tx, namespaceOf(root))
       await this.#leases.renew(lease, tx)
       const objection = object(await this.standing(root, wanted, tx))
       if (objection !== undefined) return objection

@@ -8,18 +8,38 @@ export function newKey(): string {
   return randomBytes(KEY_BYTES).toString('base64')
 }
 
+/** Keys in base64 with commas between them, and the name of their origin for messages. */
+export type KeySource = readonly [origin: string, keys: string]
+
 /** Encrypts under its first key, and decrypts under whichever key a text names. */
 export class Keyring {
-  readonly #keys = new Map<string, Buffer>()
+  readonly #read: () => readonly KeySource[]
+  #keys = new Map<string, Buffer>()
 
-  /** Each key comes with the name of its origin, for messages. */
-  constructor(keys: readonly (readonly [origin: string, base64: string])[]) {
-    for (const [origin, text] of keys) {
-      const key = Buffer.from(text, 'base64')
-      if (key.length !== KEY_BYTES)
-        throw new InputError(`${origin} must hold ${KEY_BYTES} bytes in base64, as \`openssl rand -base64 32\` prints`)
-      this.#keys.set(createHash('sha256').update(key).digest('hex').slice(0, 8), key)
+  constructor(read: () => readonly KeySource[]) {
+    this.#read = read
+    this.reload()
+  }
+
+  reload(): void {
+    const keys = new Map<string, Buffer>()
+    for (const [origin, list] of this.#read()) {
+      for (const text of list.split(',')) {
+        const key = Buffer.from(text, 'base64')
+        if (key.length !== KEY_BYTES)
+          throw new InputError(
+            `${origin} must hold ${KEY_BYTES} bytes in base64, as \`openssl rand -base64 32\` prints`,
+          )
+        keys.set(createHash('sha256').update(key).digest('hex').slice(0, 8), key)
+      }
     }
+    this.#keys = keys
+  }
+
+  /** Names the key that encrypts. Each text that it has encrypted starts with this. */
+  get id(): string {
+    const [id = ''] = this.#keys.keys()
+    return id
   }
 
   encrypt(text: string): string {
@@ -33,11 +53,13 @@ export class Keyring {
 
   decrypt(sealed: string): string {
     const [id = '', base64 = ''] = sealed.split('.')
+    // Another process may have rotated the key file.
+    if (!this.#keys.has(id)) this.reload()
     const key = this.#keys.get(id)
     if (!key) {
       throw new Refusal(
         'state',
-        `This stack's secrets were encrypted with a key (${id}) that is not here. Set ANNEAL_KEY to that key, or restore the key file of the state folder.`,
+        `The stored secrets were encrypted with a key (${id}) that is not here. Set ANNEAL_KEY to that key, or restore the key file of the state folder.`,
       )
     }
     const bytes = Buffer.from(base64, 'base64')

@@ -1,18 +1,21 @@
 import type { Message } from '../model/state.ts'
+import type { Backend } from './backend.ts'
 import type { Codec } from './codec.ts'
 import type { Database } from './schema.ts'
 
-/** How soon a running operation hears of a message from another process. */
+/** How soon a running operation hears of a message from another process, where the database cannot tell it. */
 const POLL_MS = 200
 
 /** Carries cancels and signals to a running operation, or keeps them for whoever resumes it. */
 export class Messages {
+  readonly #backend: Backend
   readonly #db: Database
   readonly #codec: Codec
   readonly #listeners = new Map<string, () => Promise<void>>()
 
-  constructor(db: Database, codec: Codec) {
-    this.#db = db
+  constructor(backend: Backend, codec: Codec) {
+    this.#backend = backend
+    this.#db = backend.db
     this.#codec = codec
   }
 
@@ -21,6 +24,7 @@ export class Messages {
       .insertInto('messages')
       .values({ root_id: rootId, operation_id: operationId, ...this.#codec.pack(message) })
       .execute()
+    this.#backend.announce(operationId)
     await this.#listeners.get(operationId)?.()
   }
 
@@ -39,10 +43,10 @@ export class Messages {
     }
     await poll()
     // A failed poll is followed by another, and a store that stays broken fails the journal.
-    const timer = setInterval(() => void poll().catch(() => {}), POLL_MS)
+    const unwatch = this.#backend.watch(operationId, () => void poll().catch(() => {}), POLL_MS)
     this.#listeners.set(operationId, poll)
     return () => {
-      clearInterval(timer)
+      unwatch()
       this.#listeners.delete(operationId)
     }
   }

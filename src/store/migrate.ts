@@ -1,8 +1,15 @@
 import { Refusal } from '../model/errors.ts'
-import { type ColumnTypes, type Database, MIGRATIONS } from './schema.ts'
+import type { Backend } from './backend.ts'
+import { type Database, MIGRATIONS } from './schema.ts'
 
-async function formatOf(db: Database): Promise<number> {
-  await db.schema.createTable('format').ifNotExists().addColumn('version', 'integer').execute()
+/** What a database needs around the tables. */
+export interface Setup {
+  hasFormat(db: Database): Promise<boolean>
+  prepare?(tx: Database): Promise<void>
+}
+
+async function formatOf(db: Database, setup: Setup): Promise<number> {
+  if (!(await setup.hasFormat(db))) return 0
   const version = (await db.selectFrom('format').select('version').executeTakeFirst())?.version ?? 0
   if (version > MIGRATIONS.length) {
     throw new Refusal(
@@ -13,11 +20,16 @@ async function formatOf(db: Database): Promise<number> {
   return version
 }
 
-/** Brings a database to the present format, in one transaction. */
-export async function migrate(db: Database, types: ColumnTypes): Promise<void> {
-  if ((await formatOf(db)) === MIGRATIONS.length) return
-  await db.transaction().execute(async (tx) => {
-    for (const migration of MIGRATIONS.slice(await formatOf(tx))) await migration(tx, types)
+/** Brings a database to the present format, in one transaction. Of processes that start together, one does it. */
+export async function migrate(backend: Backend, setup: Setup): Promise<void> {
+  if ((await formatOf(backend.db, setup)) === MIGRATIONS.length) return
+  await backend.transactSlowly(async (tx) => {
+    await backend.lock(tx, 'format')
+    const due = MIGRATIONS.slice(await formatOf(tx, setup))
+    if (due.length === 0) return
+    await setup.prepare?.(tx)
+    await tx.schema.createTable('format').ifNotExists().addColumn('version', 'integer').execute()
+    for (const migration of due) await migration(tx, backend.columnTypes)
     await tx.deleteFrom('format').execute()
     await tx.insertInto('format').values({ version: MIGRATIONS.length }).execute()
   })

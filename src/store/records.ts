@@ -1,27 +1,32 @@
 import type { Json } from '../model/value.ts'
+import type { Backend } from './backend.ts'
 import type { Codec } from './codec.ts'
 import type { Database } from './schema.ts'
 
 interface Queued {
+  readonly key: string
   run(tx: Database): Promise<() => void>
   reject(error: unknown): void
 }
 
 /** Encrypted records under a key. The writes of one turn of the event loop share a transaction. */
 export class RecordSpace<T extends object | Json = Json> {
+  readonly #backend: Backend
   readonly #db: Database
   readonly #codec: Codec
   readonly #space: string
   #queue: Queued[] = []
+  #flushed = Promise.resolve()
 
-  constructor(db: Database, codec: Codec, space: string) {
-    this.#db = db
+  constructor(backend: Backend, codec: Codec, space: string) {
+    this.#backend = backend
+    this.#db = backend.db
     this.#codec = codec
     this.#space = space
   }
 
-  async get(key: string, db = this.#db): Promise<T | undefined> {
-    const row = await db
+  async get(key: string): Promise<T | undefined> {
+    const row = await this.#db
       .selectFrom('records')
       .select(['data', 'secrets'])
       .where('space', '=', this.#space)
@@ -44,16 +49,18 @@ export class RecordSpace<T extends object | Json = Json> {
   }
 
   claim(key: string, value: T): Promise<T> {
-    return this.#write(async (tx) => {
-      const { numInsertedOrUpdatedRows } = await this.#insert(tx, key, value)
-        .onConflict((conflict) => conflict.doNothing())
+    return this.#write(key, async (tx) => {
+      // One statement, so that the record that stands in the way cannot be deleted before it is read.
+      const row = await this.#insert(tx, key, value)
+        .onConflict((conflict) => conflict.columns(['space', 'key']).doUpdateSet({ key }))
+        .returning(['data', 'secrets'])
         .executeTakeFirstOrThrow()
-      return numInsertedOrUpdatedRows ? value : ((await this.get(key, tx)) ?? value)
+      return this.#codec.unpack<T>(row)
     })
   }
 
   put(key: string, value: T): Promise<void> {
-    return this.#write(async (tx) => {
+    return this.#write(key, async (tx) => {
       await this.#insert(tx, key, value)
         .onConflict((conflict) =>
           conflict
@@ -65,7 +72,7 @@ export class RecordSpace<T extends object | Json = Json> {
   }
 
   delete(key: string): Promise<void> {
-    return this.#write(async (tx) => {
+    return this.#write(key, async (tx) => {
       await tx.deleteFrom('records').where('space', '=', this.#space).where('key', '=', key).execute()
     })
   }
@@ -74,20 +81,23 @@ export class RecordSpace<T extends object | Json = Json> {
     return tx.insertInto('records').values({ space: this.#space, key, ...this.#codec.packWhole(value) })
   }
 
-  #write<R>(work: (tx: Database) => Promise<R>): Promise<R> {
+  #write<R>(key: string, work: (tx: Database) => Promise<R>): Promise<R> {
     return new Promise((resolve, reject) => {
       const run = (tx: Database) => work(tx).then((result) => () => resolve(result))
-      if (this.#queue.push({ run, reject }) === 1) setImmediate(() => void this.#flush())
+      if (this.#queue.push({ key, run, reject }) === 1) this.#flushed = this.#flushed.then(() => this.#flush())
     })
   }
 
   async #flush(): Promise<void> {
-    const queue = this.#queue
+    await new Promise(setImmediate)
+    // In the order of their keys, so that two processes cannot deadlock.
+    const queue = this.#queue.sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)))
     this.#queue = []
     try {
-      const settle: (() => void)[] = []
-      await this.#db.transaction().execute(async (tx) => {
-        for (const { run } of queue) settle.push(await run(tx))
+      const settle = await this.#backend.transact(async (tx) => {
+        const results: (() => void)[] = []
+        for (const { run } of queue) results.push(await run(tx))
+        return results
       })
       for (const resolve of settle) resolve()
     } catch (error) {

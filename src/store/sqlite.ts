@@ -1,5 +1,6 @@
-import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely'
+import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement, sql } from 'kysely'
 import Libsql from 'libsql'
+import type { Backend } from './backend.ts'
 import { migrate } from './migrate.ts'
 import type { Database, Tables } from './schema.ts'
 
@@ -13,13 +14,13 @@ function connect(file: string): SqliteDatabase {
   const statements = new Map<string, SqliteStatement>()
   return {
     close: () => void connection.close(),
-    prepare(sql) {
-      let statement = statements.get(sql)
+    prepare(text) {
+      let statement = statements.get(text)
       if (!statement) {
         // A transaction that starts by reading cannot wait for the write lock later; it fails at once.
-        const prepared = connection.prepare(sql === 'begin' ? 'begin immediate' : sql)
+        const prepared = connection.prepare(text === 'begin' ? 'begin immediate' : text)
         // SQLite ends a transaction by itself when the disk is full, and that error is the one to report.
-        const isMoot = () => sql === 'rollback' && !connection.inTransaction
+        const isMoot = () => text === 'rollback' && !connection.inTransaction
         statement = {
           reader: prepared.reader,
           all: (parameters) => prepared.all(parameters),
@@ -27,7 +28,7 @@ function connect(file: string): SqliteDatabase {
           iterate: (parameters) => prepared.iterate(parameters),
         }
         if (statements.size >= MOST_STATEMENTS) statements.clear()
-        statements.set(sql, statement)
+        statements.set(text, statement)
       }
       return statement
     },
@@ -35,8 +36,34 @@ function connect(file: string): SqliteDatabase {
 }
 
 /** `:memory:` gives a database that is gone once it is closed. */
-export async function openSqlite(file: string): Promise<Database> {
+export async function openSqlite(file: string): Promise<Backend> {
   const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: connect(file) }) })
-  await migrate(db, { serial: 'integer' })
-  return db
+  const transact: Backend['transact'] = (work) => db.transaction().execute(work)
+  const backend: Backend = {
+    db,
+    columnTypes: { serial: 'integer', text: 'text' },
+    now: sql`((julianday('now') - 2440587.5) * 86400000)`,
+    transact,
+    transactSlowly: transact,
+    snapshot: (work) =>
+      db.connection().execute(async (connection) => {
+        await sql`begin deferred`.execute(connection)
+        return work(connection).finally(() => sql`rollback`.execute(connection))
+      }),
+    // A transaction here is the only writer.
+    lock: async () => {},
+    announce() {},
+    watch(_topic, wake, pollMs) {
+      const timer = setInterval(wake, pollMs)
+      return () => clearInterval(timer)
+    },
+    ping: () => db.selectFrom('format').select('version').execute(),
+    close: () => db.destroy(),
+  }
+  await migrate(backend, { hasFormat })
+  return backend
+}
+
+async function hasFormat(db: Database): Promise<boolean> {
+  return (await sql`select 1 from sqlite_master where name = 'format'`.execute(db)).rows.length > 0
 }

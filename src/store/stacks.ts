@@ -104,12 +104,6 @@ export class Stacks {
     return (await events.select('root_id').where('operation_id', '=', operationId).executeTakeFirst())?.root_id
   }
 
-  /** The root stacks, of every tenant, whose operation has not ended. */
-  async unfinished(): Promise<StoredStack[]> {
-    const rows = await this.#select().where('status', 'like', '%IN_PROGRESS').whereRef('root_id', '=', 'id').execute()
-    return rows.map((row) => this.#unpack(row, false)).filter((stack) => stack.operation)
-  }
-
   async instances(stackId: string, open = false): Promise<Instance[]> {
     const rows = await this.#db
       .selectFrom('instances')
@@ -187,10 +181,12 @@ export class Stacks {
 
   protect(stackId: string, change: Protection, db = this.#db): Promise<void> {
     const apply = async (tx: Database) => {
+      // Read by a write, which locks the row in either database.
       const { protection } = await tx
-        .selectFrom('stacks')
-        .select('protection')
+        .updateTable('stacks')
+        .set({ protection: sql`protection` })
         .where('id', '=', stackId)
+        .returning('protection')
         .executeTakeFirstOrThrow()
       const merged = JSON.stringify({ ...JSON.parse(protection), ...JSON.parse(JSON.stringify(change)) })
       await tx.updateTable('stacks').set({ protection: merged }).where('id', '=', stackId).execute()

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import type { Context } from 'hono'
+import { audited } from '../../facade/audit.ts'
 import { own } from '../../model/value.ts'
 import { type Host, readBody, TooLarge } from '../host.ts'
 import type { Action } from './action.ts'
@@ -73,6 +74,7 @@ const ACTIONS: Readonly<Record<string, Action>> = {
 }
 
 const VERSION = '2010-05-15'
+const ONLY_READS = /^(Describe|Detect|Get|List|Validate)/
 
 /** Answers one request of the CloudFormation API. */
 export async function answerCloudFormation(context: Context, host: Host, keys: AcceptedKeys): Promise<Response> {
@@ -82,7 +84,7 @@ export async function answerCloudFormation(context: Context, host: Host, keys: A
   try {
     const request = await authenticate(context.req.raw, () => readBody(context), keys)
     if (request.service === 'sts') return await relayToSts(request, (issued) => keys.add(issued))
-    const { region, body } = request
+    const { credentials, region, body } = request
     const fields = parseForm(
       context.req.method === 'GET' ? new URL(context.req.url).search : new TextDecoder().decode(body),
     )
@@ -94,7 +96,14 @@ export async function answerCloudFormation(context: Context, host: Host, keys: A
     fields.delete('Action')
     fields.delete('Version')
     const workspace = { ...host.workspace, access: { ...host.workspace.access, region } }
-    return reply(resultXml(name, await run({ workspace, target: host.target }, fields), requestId), 200)
+    const work = (acting: Host['workspace']) => run({ workspace: acting, target: host.target }, fields)
+    const [stack, subject] = ['StackName', 'ChangeSetName']
+      .map((key) => fields.get(key))
+      .map((value) => (typeof value === 'string' ? value : undefined))
+    const result = await (ONLY_READS.test(name)
+      ? work(workspace)
+      : audited(workspace, { actor: `key ${credentials.accessKeyId}`, action: name, stack, subject }, work))
+    return reply(resultXml(name, result, requestId), 200)
   } catch (error) {
     const known =
       error instanceof TooLarge ? new ApiError('RequestEntityTooLarge', error.message, 413) : toApiError(error)

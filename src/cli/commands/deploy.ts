@@ -11,6 +11,7 @@ export interface DeployOptions extends TemplateOptions {
   readonly refresh?: boolean
   readonly maxInterruptions?: number
   readonly timeout?: number
+  readonly detach?: boolean
 }
 
 export async function deploy(stack: string, template: string, options: DeployOptions): Promise<void> {
@@ -25,7 +26,7 @@ export async function carryOut(request: StackRequest, options: DeployOptions): P
   await withAnneal(options, async (anneal) => {
     let wasCancelled = false
     const resumed = await follow(async (signal) => {
-      const operation = await anneal.resume(stack, { signal })
+      const operation = options.detach ? undefined : await anneal.resume(stack, { signal })
       if (operation) err.print(`Finishing an interrupted operation on ${stack} first.`)
       signal.addEventListener('abort', () => {
         wasCancelled = true
@@ -46,6 +47,13 @@ export async function carryOut(request: StackRequest, options: DeployOptions): P
     }
     const hasWork = anneal.check(plan, limits)
     if (plan.changes.length > 0 || plan.outputs.length > 0) await confirm('Go ahead?', options)
+    if (options.detach) {
+      const { id } = await anneal.detach(plan, limits)
+      if (isJson) out.json({ stack, operationId: id, plan })
+      else if (id)
+        out.print(['', `Handed to the workers as operation ${id}. Follow it with: anneal events ${stack} -f`])
+      return
+    }
     if (hasWork && !isJson) err.print([''])
     const ending = await follow((signal) => anneal.apply(plan, { ...limits, signal }))
     if (hasWork || isJson || resumed)

@@ -28,7 +28,7 @@ export function cancel(stack: string, options: Shared): Promise<void> {
   return withAnneal(options, async (anneal) => {
     const since = Date.now()
     await anneal.cancel(stack)
-    for await (const event of anneal.events(stack, { follow: true }))
+    for await (const event of anneal.events(stack, { follow: true, whileHeld: true }))
       if (event.time >= since) err.print(eventLine(event, err))
     await follow(() => anneal.resume(stack))
     const status = await showStatus(anneal, stack, options)

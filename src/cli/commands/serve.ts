@@ -1,46 +1,30 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { readFileSync, statSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { constants } from 'node:os'
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { Credentials } from '../../api/cloudformation/signature.ts'
 import { ownCredentials } from '../../api/credentials.ts'
 import { type ServerOptions, startServer } from '../../api/server.ts'
-import { closeWorkspace, openWorkspace } from '../../facade/anneal.ts'
+import { closeWorkspace } from '../../facade/anneal.ts'
 import { newAccessKey } from '../../facade/keys.ts'
-import type { Workspace } from '../../facade/workspace.ts'
 import { InputError, messageOf } from '../../model/errors.ts'
 import { DEFAULT_PORT } from '../../providers/builtin/wait-handle.ts'
 import type { TemplateOptions } from '../options.ts'
-import { pluginsOf } from '../session.ts'
+import { drained, openHosted, runService, type ServiceOptions, stopSignal } from '../service.ts'
 import { err, oneLine, out } from '../terminal.ts'
 
 interface HostOptions extends Pick<TemplateOptions, 'target' | 'plugin'> {
   readonly allowLocal?: string
 }
 
-interface ServeOptions extends HostOptions {
+interface ServeOptions extends HostOptions, ServiceOptions {
   readonly host: string
   readonly port?: number
   readonly tlsCert?: string
   readonly tlsKey?: string
 }
 
-/** How long a stopping server lets its operations run. What is left then is resumed at the next start. */
-const DRAIN_MS = 5000
-
 const onFault = (subject: string, error: unknown) => err.print(`anneal: ${oneLine(`${subject}: ${messageOf(error)}`)}`)
-
-async function hostOf(options: HostOptions): Promise<Pick<ServerOptions, 'workspace' | 'target' | 'onFault'>> {
-  const { allowLocal, target } = options
-  if (allowLocal !== undefined && !statSync(allowLocal, { throwIfNoEntry: false })?.isDirectory())
-    throw new InputError(`--allow-local ${allowLocal} is not a folder`)
-  return {
-    workspace: await openWorkspace({ plugins: await pluginsOf(options), local: allowLocal ?? false }),
-    target,
-    onFault,
-  }
-}
 
 function tlsOf({ tlsCert, tlsKey }: ServeOptions): ServerOptions['tls'] {
   if (tlsCert === undefined && tlsKey === undefined) return undefined
@@ -48,41 +32,33 @@ function tlsOf({ tlsCert, tlsKey }: ServeOptions): ServerOptions['tls'] {
   return { cert: readFileSync(tlsCert), key: readFileSync(tlsKey) }
 }
 
-async function drained({ running }: Workspace): Promise<void> {
-  while (running.size > 0) await Promise.allSettled(Array.from(running, ({ ended }) => ended)).then(() => sleep(0))
-}
-
-const stopSignal = () => new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve))
-
 export async function serve(options: ServeOptions): Promise<void> {
   const tls = tlsOf(options)
-  const host = await hostOf(options)
-  try {
-    const stopped = stopSignal()
+  await runService(options, async (monitor) => {
     const server = await startServer({
-      ...host,
+      workspace: monitor.workspace,
+      target: options.target,
+      onFault: monitor.onFault,
+      monitor,
+      concurrency: options.concurrency,
       hostname: options.host,
       port: options.port ?? DEFAULT_PORT,
       tls,
       credentials: ownCredentials(),
     })
     out.print(`anneal is listening on ${server.url}`)
-    if (options.target === 'sandbox') err.print('New stacks go to the sandbox: nothing real is made or changed.')
+    if (options.target === 'sandbox') monitor.log.info('New stacks go to the sandbox: nothing real is made or changed.')
     if (!tls && !/^(127\.|::1$|localhost$)/.test(options.host))
-      err.print(
+      monitor.log.warn(
         'Requests are signed but not encrypted. Add --tls-cert and --tls-key, or put a proxy with TLS in front.',
       )
-    await stopped
-    await server.close()
-    await Promise.race([drained(host.workspace), stopSignal(), sleep(DRAIN_MS, undefined, { ref: false })])
-  } finally {
-    await closeWorkspace(host.workspace)
-  }
+    return () => server.close()
+  })
 }
 
 /** Runs a command against a server of its own, and stays until the operations that it started have ended. */
 export async function exec([program = '', ...args]: readonly string[], options: HostOptions): Promise<void> {
-  const host = await hostOf(options)
+  const host = { workspace: await openHosted(options), target: options.target, onFault }
   try {
     // The command keeps the user's credentials when it may need them for other services.
     const usesAws = options.target === undefined || options.target === 'aws'

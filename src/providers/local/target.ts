@@ -1,11 +1,10 @@
-import { randomUUID } from 'node:crypto'
 import { join, relative, resolve, sep } from 'node:path'
-import { privateFile } from '../../model/private-file.ts'
 import { unseal } from '../../model/value.ts'
 import type { ResourceType } from '../../resource/handlers.ts'
 import type { Target, TargetServices } from '../../resource/target.ts'
 import { directory } from './directory.ts'
 import { file } from './file.ts'
+import { hostOf } from './host.ts'
 import { localProcess } from './process.ts'
 
 export function localTypes(folder: string): ResourceType[] {
@@ -30,13 +29,12 @@ function confined(type: ResourceType, root: string): ResourceType {
 export function localTarget({ folder }: TargetServices, root?: string): Target {
   const types = localTypes(folder).map((type) => (root === undefined ? type : confined(type, root)))
   return {
-    // A host's name can change, so the folder that it keeps its state in names it.
     bind: async () => ({
       target: 'local',
       account: '000000000000',
       region: 'local',
       partition: 'aws',
-      endpoint: `host ${privateFile(join(folder, 'host'), randomUUID)}`,
+      endpoint: hostOf(folder),
     }),
     type: async (name) => types.find(({ type }) => type === name),
   }

@@ -158,3 +158,6 @@ export const ATTRIBUTES: Record<string, Record<string, AttributeData> | undefine
   'AWS::SNS::Topic': { DisplayName: echo('DisplayName') },
   'AWS::StepFunctions::StateMachine': { Name: echo('StateMachineName') },
 }
+
+/** What `Ref` gives, where that is not the primary identifier and no source says so. */
+export const REFS: Record<string, string[] | undefined> = { 'AWS::Lambda::Permission': ['Id'] }

@@ -37,7 +37,7 @@ export function describeType(sources: TypeSources): { data: TypeData; disagreeme
   const root = withChanges(sources, writableShape(sources))
   const name = nameOf(sources, root)
   const identifier = identifierOf(sources)
-  const ref = dotted(spec?.cfnRefIdentifier)
+  const ref = REFS[type] ?? dotted(spec?.cfnRefIdentifier)
   const attributes = attributesOf(sources, root, name)
   const readOnly = schema ? dotted(schema.readOnlyProperties) : Object.keys(attributes)
   const data: TypeData = {

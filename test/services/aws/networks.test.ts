@@ -1,5 +1,4 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { AutoScalingClient, DescribeAutoScalingGroupsCommand } from '@aws-sdk/client-auto-scaling'
@@ -62,7 +61,7 @@ function stackIn(here) {
   }
 }
 
-describe.skipIf(!existsSync(EDITS))('real templates go from before to after, and leave nothing', () => {
+describe('real templates go from before to after, and leave nothing', () => {
   function unpack(here, pair) {
     const folder = `template-edits/cloudformation/${pair}`
     execFileSync('tar', ['-xJf', EDITS, '-C', here.folder, folder])

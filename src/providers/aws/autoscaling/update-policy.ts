@@ -1,6 +1,7 @@
 import { isTrue, valueAt } from '../../../catalog/rules/patterns.ts'
 import { isList, isMap, type JsonMap, own } from '../../../model/value.ts'
 import { toNumber } from '../../../resource/conform.ts'
+import { durationMs } from '../../../resource/duration.ts'
 import { ResourceError } from '../../../resource/handlers.ts'
 import type { RollingPolicy } from '../../../resource/rolling.ts'
 
@@ -25,11 +26,9 @@ const SETTINGS = {
 }
 
 function pauseMs(text: unknown): number {
-  const [whole, hours = 0, minutes = 0, seconds = 0] =
-    /^PT(?=\d)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?$/.exec(String(text)) ?? []
-  const total = Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds)
-  if (!whole || total > 3600) throw new ResourceError('PauseTime must be a duration such as PT5M, of an hour at most.')
-  return total * 1000
+  const ms = durationMs(String(text))
+  if (ms === undefined || ms > 3_600_000) throw new ResourceError('PauseTime must be a duration such as PT5M, of an hour at most.')
+  return ms
 }
 
 function rollingPolicy(given: JsonMap, maxSize: number): GroupPolicy['rolling'] {

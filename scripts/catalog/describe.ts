@@ -1,6 +1,6 @@
 import type { Disagreement, TypeData } from '../../src/catalog/format.ts'
 import { createOnlyPaths, disagreementsOf, isImmutable, withChanges } from './changes.ts'
-import { ALSO_STATEFUL, NOT_STATEFUL, UNLISTED_PROPERTIES } from './curated.ts'
+import { ALSO_STATEFUL, NOT_STATEFUL, REFS, UNLISTED_PROPERTIES } from './curated.ts'
 import { attributesOf, deletesFirst, identifierOf, nameOf } from './identity.ts'
 import { type Struct, shapeOf, structIn } from './shapes.ts'
 import { dotted, type TypeSources } from './sources.ts'

@@ -1,11 +1,16 @@
 import type { Command } from 'commander'
 
-const flagsOf = (command: Command) => [...command.options.flatMap(({ long, hidden }) => (hidden ? [] : (long ?? []))), '--help']
+const flagsOf = (command: Command) => [
+  ...command.options.flatMap(({ long, hidden }) => (hidden ? [] : (long ?? []))),
+  '--help',
+]
 
 function bash(program: Command): string {
   const cases = program.commands.map((command) => `    ${command.name()}) words='${flagsOf(command).join(' ')}' ;;`)
   const choices = program.commands.flatMap((command) =>
-    command.options.flatMap(({ long, argChoices }) => (argChoices ? `    '${command.name()} ${long}') words='${argChoices.join(' ')}' ;;` : [])),
+    command.options.flatMap(({ long, argChoices }) =>
+      argChoices ? `    '${command.name()} ${long}') words='${argChoices.join(' ')}' ;;` : [],
+    ),
   )
   return `_anneal() {
   local word=\${COMP_WORDS[COMP_CWORD]} words=
@@ -38,5 +43,7 @@ function fish(program: Command): string {
 
 /** A completion script, made from the commands' own declarations. */
 export function completionScript(program: Command, shell: 'bash' | 'zsh' | 'fish'): string {
-  return shell === 'fish' ? fish(program) : `${shell === 'zsh' ? 'autoload -U +X bashcompinit && bashcompinit\n' : ''}${bash(program)}`
+  return shell === 'fish'
+    ? fish(program)
+    : `${shell === 'zsh' ? 'autoload -U +X bashcompinit && bashcompinit\n' : ''}${bash(program)}`
 }

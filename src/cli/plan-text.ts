@@ -23,7 +23,7 @@ function causeLines(cause: Cause, next: Cause | undefined, change: Change, { pai
     const diff = lineDiff(before, after)
     const isMixed = change.causes.some((other) => other.effect !== change.effect)
     const tag = isMixed ? `  ${paint(STYLES[effect], `(${OUTCOME_WORDS[effect].label})`)}` : ''
-    const [old, now] = abridge(before, after, Math.max(40, Math.floor((width - path.length - 12) / 2)))
+    const [old, now] = abridge(before, after, Math.max(28, Math.floor((width - path.length - (isMixed ? 34 : 12)) / 2)))
     lines.push(`${oneLine(path)}:${diff ? '' : ` ${safe(old)} → ${paint('bold', safe(now))}`}${tag}`)
     for (const line of diff ?? [])
       lines.push(

@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError, Option } from 'commander'
+import { Argument, Command, InvalidArgumentError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 
 // Only what --help needs is loaded here; each command imports its own code when it runs.
@@ -36,6 +36,7 @@ export const program = new Command('anneal')
   .description('Update running stacks from a template, knowing beforehand what restarts and what is replaced.')
   .version(manifest.version)
   .exitOverride()
+  .configureHelp({ subcommandTerm: (made) => `${made.name()} ${made.usage().replace('[options]', '').trim()}` })
   .showHelpAfterError('(add --help for usage)')
 
 /** Every command takes the shared options, so that a script can pass them throughout. */
@@ -204,3 +205,9 @@ task('prune', 'remove old events, and deleted stacks with their change sets')
   .requiredOption('--keep-days <n>', 'how many days to keep', wholeNumber)
   .option('--keep-audit-days <n>', 'remove older entries of the audit trail too', wholeNumber)
   .action(lazy(state, 'prune'))
+
+program
+  .command('completion')
+  .description('print a script that completes commands and options')
+  .addArgument(new Argument('<shell>').choices(['bash', 'zsh', 'fish']))
+  .action(async (shell) => console.log((await import('./completion.ts')).completionScript(program, shell)))

@@ -27,6 +27,7 @@ import { PREVIOUS } from '../template/parameter-file.ts'
 import { completeParameters } from '../template/parameters.ts'
 import type { Document } from '../template/template.ts'
 import { chooseTarget } from './choose-target.ts'
+import { checkDeployable } from './deployable.ts'
 import { documentReader } from './documents.ts'
 import { type LoadedTemplate, loadTemplate, type TemplateInput } from './files.ts'
 import { loadIdle } from './load.ts'
@@ -222,25 +223,7 @@ export async function propose(workspace: Workspace, request: StackRequest, answe
   const reality = await planAgainstReality({ state, services, access, plan: planOnce }, request)
   const { detail, sightings } = reality
   const plans = plansIn(detail)
-  for (const { goal } of plans) {
-    const [macro] = goal.template.macros
-    if (macro)
-      throw goal.template.locator.error(
-        macro.at,
-        `anneal cannot run the transform ${macro.name}; expand the template first`,
-        `No transform named ${macro.name} found.`,
-      )
-  }
-  const unplaced = Object.keys(moves ?? {}).find(
-    (path) =>
-      path.includes('/') &&
-      !plans.some(({ resources }) =>
-        [...resources.values()].some(
-          (planned) => planned.child && planned.path === path.slice(0, path.lastIndexOf('/')),
-        ),
-      ),
-  )
-  if (unplaced) throw new InputError(`cannot move ${unplaced}: there is no such nested stack`)
+  checkDeployable(plans, moves)
 
   const exported = plans.flatMap((plan) => exportsOf(plan.goal.inputs.stack, plan.outputs))
   const obstacles = [

@@ -200,6 +200,11 @@ test('an SSM parameter is read again on each update, and a secure reference is n
   expect(all.findLast((event) => event.LogicalResourceId === 'U').ResourceProperties).toBe(
     '{"DisplayName":"large-{{resolve:secretsmanager:pw}}"}',
   )
+  const { Outputs } = await update({
+    Resources: { V: topic({ DisplayName: '{{resolve:ssm:/size:1}}' }) },
+    Outputs: { V: { Value: { 'Fn::GetAtt': 'V.DisplayName' } } },
+  })
+  expect(Outputs[0].OutputValue).toBe('small')
   expect(JSON.stringify(all) + storedBytes()).not.toContain('hush-hush')
 })
 

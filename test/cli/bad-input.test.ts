@@ -48,6 +48,11 @@ describe('a bad template exits with 2, says where and why, and changes nothing',
       `Transform: AWS::Serverless-2016-10-31\nResources:\n  A: ${FILE}\n`,
       /:1:1: anneal cannot run the transform/,
     ],
+    [
+      'a rule that needs the account',
+      `Rules:\n  R: {Assertions: [{Assert: !Contains [!RefAll AWS::EC2::VPC::Id, x]}]}\nResources:\n  A: ${FILE}\n`,
+      /:2:\d+: .*Fn::RefAll is not supported/,
+    ],
     ['UTF-16', Buffer.from(`\ufeffResources:\n  A: ${FILE}\n`, 'utf16le'), /:1:1: the file is not UTF-8/],
     ['too many bytes', `# ${'x'.repeat(16 * 2 ** 20)}`, /:1:1: .*limit of 16 MB/],
     [

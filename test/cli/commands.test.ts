@@ -225,3 +225,18 @@ test('the example plugin manages a git branch, and guards it as data', async () 
   expect((await run('deploy', 's', 't.yaml', '--allow-data-loss', 'Staging', ...options)).code).toBe(0)
   expect(git('branch', '--list', 'staging')).toBe('')
 })
+
+test('bash completes commands, options and their choices', async () => {
+  const { stdout } = await project().run('completion', 'bash')
+  const complete = (...words) =>
+    execFileSync(
+      'bash',
+      ['-c', `${stdout}\nCOMP_WORDS=(anneal "$@") COMP_CWORD=$#; _anneal; echo "\${COMPREPLY[*]}"`, 'bash', ...words],
+      { encoding: 'utf8' },
+    ).trim()
+  expect([complete('dep'), complete('deploy', 's', '--allow'), complete('deploy', '--target', 's')]).toEqual([
+    'deploy',
+    '--allow-data-loss',
+    'sandbox',
+  ])
+})

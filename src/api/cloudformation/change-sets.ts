@@ -270,12 +270,15 @@ export const ListChangeSets = action<Aws.ListChangeSetsInput, Aws.ListChangeSets
 export const DeleteChangeSet = action<Aws.DeleteChangeSetInput, Aws.DeleteChangeSetOutput>(
   ['ChangeSetName', 'StackName'],
   async (api, input) => {
-    const changeSet = await findChangeSet(api, input.required('ChangeSetName'), input.text('StackName'))
-    if (!changeSet) return {}
+    const name = input.required('ChangeSetName')
+    const changeSet = await findChangeSet(api, name, input.text('StackName'))
+    // Executing a change set frees its name.
+    if (!changeSet || (changeSet.operationId !== undefined && changeSet.id !== name)) return {}
     if (changeSet.review.rootId !== undefined)
       throw new ApiError('InvalidChangeSetStatus', 'A nested change set is deleted with its root change set')
-    if ((await executionStatusOf(api, changeSet)) === 'EXECUTE_IN_PROGRESS')
-      throw new ApiError('InvalidChangeSetStatus', 'Cannot delete ChangeSet in execution status EXECUTE_IN_PROGRESS')
+    const status = await executionStatusOf(api, changeSet)
+    if (status === 'EXECUTE_IN_PROGRESS' || status === 'EXECUTE_COMPLETE')
+      throw new ApiError('InvalidChangeSetStatus', `Cannot delete ChangeSet in execution status ${status}`)
     await discard(api, changeSet)
     return {}
   },

@@ -22,7 +22,10 @@ async function parameter(records: Records, binding: Binding, key: string): Promi
   // To SSM, a name outside any hierarchy is the same with or without a leading slash.
   const alias = name.lastIndexOf('/') > 0 ? undefined : name.startsWith('/') ? name.slice(1) : `/${name}`
   const record = (await find(name)) ?? (alias === undefined ? undefined : await find(alias))
-  return record && (!version || Number(version) === record.version) ? textAt(record.props, 'Value') : undefined
+  const back = record && version ? record.version - Number(version) : 0
+  return (
+    record && textAt(back === 0 ? record.props : { Value: back > 0 ? record.history?.at(-back) : undefined }, 'Value')
+  )
 }
 
 function parseFields(text: string | undefined): JsonMap {

@@ -1,5 +1,5 @@
 import type { Binding } from '../../model/stack-context.ts'
-import type { JsonMap } from '../../model/value.ts'
+import type { Json, JsonMap } from '../../model/value.ts'
 import type { Records } from '../../resource/target.ts'
 
 /** All that the sandbox keeps of one object. */
@@ -11,6 +11,8 @@ export type SandboxRecord = {
   readonly attributes: JsonMap
   /** How often it has been written. */
   readonly version: number
+  /** Of an SSM parameter: its earlier values, the latest last. */
+  readonly history?: readonly Json[]
 }
 
 /** `label` is the name that the user fixed, or else the physical id. */

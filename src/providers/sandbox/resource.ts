@@ -1,5 +1,5 @@
 import { awsSchema } from '../../catalog/index.ts'
-import { fingerprint, isMap, type JsonMap, own } from '../../model/value.ts'
+import { fingerprint, isMap, type Json, type JsonMap, own } from '../../model/value.ts'
 import type { Facts } from '../../resource/facts.ts'
 import { type Call, done, type Handlers, ResourceError, type ResourceType, wait } from '../../resource/handlers.ts'
 import type { Records } from '../../resource/target.ts'
@@ -14,7 +14,11 @@ type Holding = {
   /** The record under its former name, which is yet to be removed. */
   readonly former?: string
   readonly version?: number
+  readonly history?: readonly Json[]
 }
+
+/** SSM keeps a parameter's last 100 versions. */
+const SSM_VERSIONS = 99
 
 const remember = (sandbox: Holding): JsonMap => ({ sandbox })
 
@@ -56,14 +60,18 @@ export function recordOnly(facts: Facts, records: Records): ResourceType {
     const { instanceId: owner, physicalId, props } = call
     const attributes = movedAttributes(kind, subjectOf(kind, call, call.attributes), call, call.changed)
     const version = (holding.version ?? 1) + 1
-    const record = { owner, physicalId, props, attributes: { ...call.attributes, ...attributes }, version }
+    const history =
+      facts.type === 'AWS::SSM::Parameter'
+        ? [...(holding.history ?? []), call.previous.Value ?? ''].slice(-SSM_VERSIONS)
+        : undefined
+    const record = { owner, physicalId, props, attributes: { ...call.attributes, ...attributes }, version, history }
     const key = keyOf(call, physicalId)
     if (key !== holding.key) {
       await claim(key, record)
       return wait(0, { memory: remember({ ...holding, key, former: holding.key }) })
     }
     await records.put(key, record)
-    return done({ attributes, memory: remember({ key, version }) })
+    return done({ attributes, memory: remember({ key, version, history }) })
   }
 
   return {

@@ -229,9 +229,8 @@ export class ExpressionCompiler {
 
   #getAtt(argument: Node, at: number): Expression {
     const [resource, attribute, ...rest] = argument.kind === 'list' ? argument.items : []
-    const parts = attribute && [attribute, ...rest].map(nameOf)
-    if (resource && attribute && (rest.length === 0 || parts?.every(Boolean)) && nameOf(attribute) !== '') {
-      const name = attribute.kind === 'scalar' ? literal(parts?.join('.'), at) : this.compile(attribute)
+    if (resource && attribute && rest.length === 0 && nameOf(attribute) !== '') {
+      const name = attribute.kind === 'scalar' ? literal(attribute.text, at) : this.compile(attribute)
       return this.#resource(this.name(resource, 'the resource in Fn::GetAtt', GET_ATT_USAGE), name, at)
     }
     const dotted = this.#dotted(nameOf(argument) ?? '', at)

@@ -1,7 +1,7 @@
 import { messageOf } from '../../model/errors.ts'
 import type { Lookup } from '../../model/stack-context.ts'
 import { didYouMean } from '../../model/suggest.ts'
-import { hasUnknown, isList, isScalar, type Json, type JsonMap, reveal, type Value } from '../../model/value.ts'
+import { hasUnknown, isList, isScalar, type Json, type JsonMap, MASK, reveal, type Value } from '../../model/value.ts'
 import { toNumber } from '../../resource/conform.ts'
 import { wholeMatch } from '../pattern.ts'
 import type { Parameter } from '../template.ts'
@@ -125,6 +125,8 @@ export function readParameter(name: string, node: Node, shape: Shape): Parameter
   const constraints = constraintsOf(name, fields, shape)
   const explanation = shape.text(fields.get('ConstraintDescription'), 'ConstraintDescription')
 
+  const secret = isSecret(fields.get('NoEcho'), shape)
+  const quoted = (text: string) => (secret ? MASK : text)
   const refuse = (demand: string, official = demand) =>
     locator.error(
       node.at,
@@ -160,7 +162,7 @@ export function readParameter(name: string, node: Node, shape: Shape): Parameter
         throw locator.error(
           node.at,
           `parameter ${name} names an SSM parameter that does not exist`,
-          `Unable to fetch parameters [${text}] from parameter store for this account.`,
+          `Unable to fetch parameters [${quoted(text)}] from parameter store for this account.`,
         )
       }
       if (hasUnknown(stored)) return stored
@@ -173,7 +175,7 @@ export function readParameter(name: string, node: Node, shape: Shape): Parameter
       throw locator.error(
         node.at,
         `parameter ${name} names an ${itemType} that does not exist`,
-        `Parameter validation failed: parameter value ${text} for parameter name ${name} does not exist`,
+        `Parameter validation failed: parameter value ${quoted(text)} for parameter name ${name} does not exist`,
       )
     }
     return isListed ? items : (items[0] ?? '')
@@ -184,7 +186,7 @@ export function readParameter(name: string, node: Node, shape: Shape): Parameter
     type,
     at: node.at,
     default: defaultNode && String(defaultNode.value),
-    secret: isSecret(fields.get('NoEcho'), shape),
+    secret,
     description: shape.text(fields.get('Description'), 'Description'),
     declaration: toJson(node) as JsonMap,
     resolve,

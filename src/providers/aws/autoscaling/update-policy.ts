@@ -27,7 +27,8 @@ const SETTINGS = {
 
 function pauseMs(text: unknown): number {
   const ms = durationMs(String(text))
-  if (ms === undefined || ms > 3_600_000) throw new ResourceError('PauseTime must be a duration such as PT5M, of an hour at most.')
+  if (ms === undefined || ms > 3_600_000)
+    throw new ResourceError('PauseTime must be a duration such as PT5M, of an hour at most.')
   return ms
 }
 

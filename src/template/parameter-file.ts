@@ -35,7 +35,9 @@ export function readParameterFile(source: Source): Record<string, Json | typeof 
     if (other)
       throw locator.error(other[1].at, `a parameter file holds only parameters, and this one also has ${other[0]}`)
     for (const [name, value] of map.entries) add(name, value, value.at)
-  } else if (root.value !== null) {
+  } else if (root.value === null) {
+    throw locator.error(root.at, 'the parameter file is empty; write {} if it is meant to give no values')
+  } else {
     throw locator.error(
       root.at,
       'a parameter file is a map of names to values, or a list of ParameterKey and ParameterValue',

@@ -13,6 +13,7 @@ import type { Source } from '../model/source.ts'
 import type { Scalar } from '../model/value.ts'
 import { LIMITS } from './limits.ts'
 import { Locator } from './locator.ts'
+import { slipIn } from './syntax-hints.ts'
 import { type Node, nameOf, type ScalarNode, toJson } from './tree.ts'
 
 const spellings = (word: string) => [word, word.toUpperCase(), word.charAt(0).toUpperCase() + word.slice(1)]
@@ -203,12 +204,11 @@ export function parse(source: Source, locator = new Locator(source)): Node {
     if (!(error instanceof YAMLException)) throw error
     const at = { file, line: (error.mark?.line ?? 0) + 1, column: (error.mark?.column ?? 0) + 1 }
     const format = /^\s*\{/.test(text) ? 'JSON' : 'YAML'
-    const reason = error.reason.includes('maxDepth') ? TOO_DEEP : `not valid ${format}: ${error.reason}`
-    throw new InputError(
-      reason,
-      at,
-      `Template format error: ${format} not well-formed. (line ${at.line}, column ${at.column})`,
-    )
+    const official = `Template format error: ${format} not well-formed. (line ${at.line}, column ${at.column})`
+    if (error.reason.includes('maxDepth')) throw new InputError(TOO_DEEP, at, official)
+    const slip = slipIn(text, at.line)
+    if (slip) throw new InputError(slip.cause, { file, line: slip.line, column: 1 }, official)
+    throw new InputError(`not valid ${format}: ${error.reason}`, at, official)
   }
   return new TreeBuilder(text, events, locator).document()
 }

@@ -18,6 +18,8 @@ describe('a bad template exits with 2, says where and why, and changes nothing',
   test.for([
     ['bad YAML', 'Resources:\n  A:\n    Type: x\n   Bad: y\n', /:4:\d+: not valid YAML/],
     ['bad JSON', '{\n"Resources": {\n"A": {"Type": "x"}\n', /:\d+:\d+: not valid JSON/],
+    ['a code fence', `\`\`\`yaml\nResources:\n  A: ${FILE}\n\`\`\`\n`, /:1:1: this line is a Markdown code fence/],
+    ['a no-break space', `Description:\u00a0x\nResources:\n  A: ${FILE}\n`, /:1:1: this line has a no-break space/],
     ['an empty file', '# nothing\n', /:1:1: the template is empty/],
     ['a duplicate id', `Resources:\n  A: ${FILE}\n  A: ${FILE}\n`, /:3:3: duplicate key A, first given on line 2/],
     [

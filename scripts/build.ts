@@ -32,7 +32,8 @@ const { metafile } = await build({
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
-  external: Object.keys(manifest.dependencies),
+  // Kysely is a dependency only because the declarations name its types.
+  external: Object.keys(manifest.dependencies).filter((name) => name !== 'kysely'),
   // Bundled CommonJS still calls `require` for Node's own modules.
   banner: {
     js: "const require = (name) => process.getBuiltinModule(name) ?? process.getBuiltinModule('module').createRequire(import.meta.url)(name);",

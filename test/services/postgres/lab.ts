@@ -25,10 +25,10 @@ export async function fresh(env) {
   return projectOn(await lab(['url', name]), env)
 }
 
-export const eventually = (check, timeout = 30_000) => vi.waitFor(check, { timeout, interval: 50 })
+export const eventually = (check, timeout = 30_000, interval = 50) => vi.waitFor(check, { timeout, interval })
 
-export async function startWorker(scratch, ...args) {
-  const running = scratch.start(['worker', ...args])
+export async function startWorker(scratch, args = [], env = {}) {
+  const running = scratch.start(['worker', ...args], { env })
   await eventually(() => expect(running.stdout, running.stderr).toContain('taking operations'))
   return running
 }

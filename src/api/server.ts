@@ -10,6 +10,7 @@ import { receiveSignal, SIGNAL_PATH } from '../providers/builtin/wait-handle.ts'
 import { answerCloudFormation } from './cloudformation/app.ts'
 import type { Credentials } from './cloudformation/signature.ts'
 import { acceptedKeys } from './credentials.ts'
+import { heatApi } from './heat/app.ts'
 import { type Host, readBody } from './host.ts'
 import type { Monitor } from './operations.ts'
 
@@ -22,6 +23,8 @@ export interface ServerOptions extends Host {
   readonly monitor?: Monitor
   /** How many operations it takes from a shared state's queue at once. */
   readonly concurrency?: number
+  /** Opens the Heat API. */
+  readonly token: string
   /** What may sign CloudFormation requests, beside the keys that were issued. */
   credentials(): Promise<Credentials | undefined>
 }
@@ -46,6 +49,7 @@ function routes(host: Host, options: ServerOptions): Hono {
         .catch(() => null)
       return context.body(null, await receiveSignal(store.records('providers'), context.req.param('id') ?? '', body))
     })
+    .all('/v1/*', heatApi(host, options.token))
     .on(['GET', 'POST'], '/', (context) => answerCloudFormation(context, host, keys))
     .onError((error, context) => {
       host.onFault(context.req.path, error)

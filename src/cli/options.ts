@@ -8,6 +8,7 @@ export interface Shared {
 export interface TemplateOptions extends Shared {
   readonly parameter?: readonly string[]
   readonly parameters?: readonly string[]
+  readonly environment?: readonly string[]
   readonly tag?: readonly string[]
   readonly target?: 'local' | 'aws' | 'openstack' | 'sandbox'
   readonly policyDuringUpdate?: string

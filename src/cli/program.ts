@@ -69,6 +69,7 @@ function withTemplate(made: Command): Command {
   return made
     .option('-p, --parameter <Key=Value>', 'a parameter (repeatable)', repeated)
     .option('--parameters <file>', "parameters as a map, or in the AWS CLI's list form (repeatable)", repeated)
+    .option('-e, --environment <file>', 'a Heat environment (repeatable); -e "" takes the present one away', repeated)
     .option('--tag <Key=Value>', 'the stack\'s tags (repeatable); --tag "" removes them all', repeated)
     .addOption(targetOption())
     .option('--policy-during-update <file>', "a stack policy that stands in for the stack's own, this once")

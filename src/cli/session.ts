@@ -42,7 +42,9 @@ export function assignments(
 /** What the options say of a stack. `-p` wins over a parameter file, and a later file over an earlier one. */
 export async function requestOf(
   options: TemplateOptions,
-): Promise<Pick<StackRequest, 'parameters' | 'tags' | 'target' | 'moves' | 'stackPolicyDuringUpdate'>> {
+): Promise<
+  Pick<StackRequest, 'parameters' | 'environments' | 'tags' | 'target' | 'moves' | 'stackPolicyDuringUpdate'>
+> {
   const files = await Promise.all(
     (options.parameters ?? []).map(async (path) => readParameterFile(await readSource(path.replace(/^file:\/\//, '')))),
   )
@@ -50,6 +52,7 @@ export async function requestOf(
     parameters: Object.fromEntries(
       [...files, assignments('-p', options.parameter) ?? {}].flatMap((values) => Object.entries(values)),
     ),
+    environments: options.environment?.filter(Boolean),
     tags: assignments('--tag', options.tag?.filter(Boolean)),
     target: options.target,
     stackPolicyDuringUpdate: options.policyDuringUpdate && (await readSource(options.policyDuringUpdate)).text,

@@ -93,6 +93,10 @@ class ProviderCall {
     }
   }
 
+  get #replacing(): EventDetails['replacing'] {
+    return this.#pending.replacing ? 'made' : undefined
+  }
+
   #clean(text: string): string {
     return this.#run.redactor.redact(this.#sealer.text(text))
   }
@@ -174,7 +178,12 @@ class ProviderCall {
       narrowsTo: undefined,
       current: true,
     }
-    const details = { reason, ...shown(this.#desired), interruptedMs: interrupts ? Date.now() - startedAt : undefined }
+    const details = {
+      reason,
+      replacing: this.#replacing,
+      ...shown(this.#desired),
+      interruptedMs: interrupts ? Date.now() - startedAt : undefined,
+    }
     const { physicalId } = result
     const madeAnother = handler === 'update' && physicalId !== undefined && physicalId !== reveal(instance.physicalId)
     const successor = madeAnother
@@ -200,7 +209,11 @@ class ProviderCall {
       attempts: sends && isUntouched ? instance.attempts.slice(0, -1) : instance.attempts,
       released: handler === 'release' && isUntouched ? undefined : instance.released,
     }
-    ledger.mark(instance, `${this.#verb}_FAILED`, change, { reason, ...(sends && shown(this.#desired)) })
+    ledger.mark(instance, `${this.#verb}_FAILED`, change, {
+      reason,
+      replacing: this.#replacing,
+      ...(sends && shown(this.#desired)),
+    })
     const current = ledger.current(instance.logicalId)
     if (current && current.id !== instance.id && handler !== 'delete')
       ledger.put(current, { status: 'UPDATE_FAILED', reason })

@@ -15,7 +15,7 @@ import { type Ledger, newInstance } from './ledger.ts'
 import { newState } from './new-state.ts'
 import { enterForward, enterRollback, failureSummary, showConverged, showFailed } from './phases.ts'
 import type { Run } from './run.ts'
-import { checkPolicy, isSameSet, refuse, union } from './steps.ts'
+import { checkPolicy, checkRestriction, isSameSet, refuse, union } from './steps.ts'
 
 interface Nest {
   readonly goal: Goal
@@ -76,14 +76,16 @@ export async function convergeChild(
   const { logicalId } = resource
   const { id: operationId, options } = run.operation
   refuse(nest.obstacles[0])
+  const found = holderOf(ledger.instancesOf(logicalId), type.type)
+  const known = found && ledger.child(found)
+  const existing = found && known && { holder: found, state: known.state }
   const definition = await run.world.settle(() =>
-    childDefinition(goal, resource, ledger.pathOf(logicalId), type.nesting, desired, run.world),
+    childDefinition(goal, resource, ledger.pathOf(logicalId), type.nesting, desired, run.world, existing),
   )
   if (!definition) throw new Error('The template of the nested stack cannot be read')
 
-  const found = holderOf(ledger.instancesOf(logicalId), type.type)
-  const known = found && ledger.child(found)
-  const isKept = found?.current && found.status.endsWith('_COMPLETE') && stepFor([found], type, desired).kind === 'keep'
+  const step = stepFor(found ? [found] : [], type, desired, run.rollingBack)
+  const isKept = found?.current && found.status.endsWith('_COMPLETE') && step.kind === 'keep'
   if (found && known && isKept && (await isAtRest(run, known, definition))) {
     if (!isSameSet(found.uses, uses)) ledger.put(found, { uses })
     shareExports(run, known.state)
@@ -91,7 +93,9 @@ export async function convergeChild(
   }
 
   if (found?.applied) checkPolicy(run, ledger, 'Update:Modify', found)
+  if (step.kind === 'change' && step.touches) checkRestriction(run, ledger, logicalId, 'update')
   const displaced = ledger.current(logicalId)
+  if (displaced?.applied && displaced.id !== found?.id) checkRestriction(run, ledger, logicalId, 'replace')
   if (displaced && displaced.id !== found?.id) ledger.put(displaced, { current: false })
   const holder = found && known ? found : makeHolder(ledger, nest)
   const child = ledger.child(holder) as Ledger

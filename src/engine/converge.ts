@@ -1,17 +1,22 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { InputError } from '../model/errors.ts'
 import type { Instance } from '../model/state.ts'
 import { desiredOf, outputsOf } from '../plan/desired.ts'
 import { DIALECTS } from '../plan/dialects.ts'
 import { readInstance } from '../plan/forecast.ts'
-import { evaluatorOf, type Goal, goalOf, typesOf, withExports } from '../plan/goal.ts'
+import { evaluatorOf, type Goal, goalOf, spreadTags, typesOf, withExports } from '../plan/goal.ts'
 import { NameIndex, stepFor } from '../plan/step.ts'
 import type { Evaluator } from '../template/evaluate.ts'
 import type { Vertex } from '../template/graph.ts'
+import type { Hook } from '../template/hot/environment.ts'
+import type { ResourceTemplate } from '../template/template.ts'
 import { convergeChild } from './child.ts'
+import { hasHook, passHook } from './hooks.ts'
 import { type Ledger, newInstance } from './ledger.ts'
+import { withLiveAttributes } from './live.ts'
 import { retire } from './retire.ts'
 import type { Run } from './run.ts'
-import { checkPolicy, Stepper } from './steps.ts'
+import { checkPolicy, Restricted, Stepper } from './steps.ts'
 import { walk } from './walk.ts'
 
 class Convergence {
@@ -20,6 +25,7 @@ class Convergence {
   readonly #goal: Goal
   readonly #evaluator: Evaluator
   readonly #names: NameIndex
+  readonly #leaving: readonly Instance[]
   readonly #failedBefore: ReadonlySet<string | undefined>
 
   constructor(run: Run, ledger: Ledger, goal: Goal) {
@@ -28,6 +34,7 @@ class Convergence {
     this.#goal = goal
     this.#evaluator = evaluatorOf(goal, (logicalId, attribute) => readInstance(this.#current(logicalId), attribute))
     this.#names = new NameIndex(ledger.all, (type) => run.world.type(type))
+    this.#leaving = ledger.all.filter(({ logicalId }) => !goal.graph.has(logicalId))
     this.#failedBefore = new Set(ledger.stack.failures.map(({ logicalId }) => logicalId))
   }
 
@@ -35,12 +42,27 @@ class Convergence {
     const [run, ledger] = [this.#run, this.#ledger]
     const { graph, document } = this.#goal
     if (this.#failedBefore.has(undefined) || !this.#mayRemove()) return false
-    const needs = new Map(Array.from(graph, ([logicalId, vertex]) => [logicalId, vertex.needs]))
+    const needs = new Map(
+      Array.from(graph, ([id, { needs, resource }]) => [id, resource.after ? [...needs, ...resource.after] : needs]),
+    )
     if (!(await walk(needs, (logicalId) => this.#visit(graph.get(logicalId) as Vertex)))) return false
+    if (DIALECTS[document.dialect].liveOutputs) await this.#refreshAttributes()
     const outputs = await run.world.settle(() => outputsOf(this.#evaluator))
-    if (!retire(run, ledger, graph)) return false
+    if (!retire(run, ledger, new Map([...graph].filter(([, { resource }]) => !resource.transient)))) return false
     ledger.update({ outputs, description: document.description })
     return true
+  }
+
+  async #refreshAttributes(): Promise<void> {
+    const [run, ledger] = [this.#run, this.#ledger]
+    const live = await withLiveAttributes(
+      this.#goal.template,
+      (logicalId) => ledger.current(logicalId),
+      (name) => run.world.type(name),
+      run.contextOf(ledger),
+    )
+    run.halted.throwIfAborted()
+    for (const instance of live) ledger.put(instance, { attributes: instance.attributes })
   }
 
   #current(logicalId: string): Instance {
@@ -76,24 +98,40 @@ class Convergence {
         return this.#skip(logicalId)
       const type = run.typeOf(resource.type)
       const { desired, obstacles } = await run.world.settle(() =>
-        desiredOf(this.#evaluator, resource, type, this.#goal.definition.tags),
+        desiredOf(this.#evaluator, resource, type, spreadTags(this.#goal)),
       )
       const uses = needs.flatMap((need) => ledger.current(need)?.id ?? [])
-      if (!('create' in type))
-        return await convergeChild(
-          run,
-          ledger,
-          { goal: this.#goal, resource, type, desired, obstacles, uses },
-          converge,
-        )
-      const context = { logicalId, rules: DIALECTS[ledger.stack.dialect], names: this.#names, stackId: ledger.stack.id }
-      return await new Stepper(run, ledger, type, desired, uses, context).take(
-        stepFor(ledger.instancesOf(logicalId), type, desired),
-        obstacles,
-      )
+      if (!('create' in type)) {
+        const nest = { goal: this.#goal, resource, type, desired, obstacles, uses }
+        return await this.#paced(resource, () => convergeChild(run, ledger, nest, converge))
+      }
+      const context = {
+        logicalId,
+        rules: DIALECTS[ledger.stack.dialect],
+        names: this.#names,
+        stackId: ledger.stack.id,
+        leaving: this.#leaving,
+      }
+      const step = stepFor(ledger.instancesOf(logicalId), type, desired, run.rollingBack)
+      const take = () => new Stepper(run, ledger, type, desired, uses, context).take(step, obstacles)
+      return await (step.kind === 'keep' ? take() : this.#paced(resource, take))
     } catch (error) {
       return this.#fail(ledger.current(logicalId) ?? newInstance(logicalId, resource.type, true), error)
     }
+  }
+
+  /** Changes a resource after its pause, and between its hooks. */
+  async #paced({ logicalId, type, pauseMs }: ResourceTemplate, change: () => Promise<boolean>): Promise<boolean> {
+    const [run, ledger] = [this.#run, this.#ledger]
+    if (pauseMs) {
+      await sleep(pauseMs, undefined, { signal: AbortSignal.any([run.stopping, run.halted]) }).catch(() => {})
+      if (run.stopping.aborted || run.halted.aborted) return false
+    }
+    const verb = ledger.current(logicalId)?.applied ? 'update' : 'create'
+    const pass = (hook: Hook) =>
+      !hasHook(ledger, logicalId, hook) ||
+      passHook(run, ledger, ledger.current(logicalId) ?? newInstance(logicalId, type, false), hook)
+    return (await pass(`pre-${verb}`)) && (await change()) && pass(`post-${verb}`)
   }
 
   /** Its attempts stay on record, so the next update sees that it is not as the template says. */
@@ -107,7 +145,8 @@ class Convergence {
   #fail(instance: Instance, error: unknown): false {
     const reason = reasonOf(this.#run, error)
     const verb = instance.applied ? 'UPDATE' : 'CREATE'
-    this.#ledger.mark(instance, `${verb}_FAILED`, undefined, { reason })
+    if (error instanceof Restricted) this.#ledger.announce(instance, `${verb}_FAILED`, { reason })
+    else this.#ledger.mark(instance, `${verb}_FAILED`, undefined, { reason })
     return this.#run.fail(this.#ledger, { logicalId: instance.logicalId, verb, reason })
   }
 }

@@ -6,7 +6,7 @@ import type { Journal } from './journal.ts'
 
 export type EventDetails = Pick<
   StackEvent,
-  'reason' | 'properties' | 'effect' | 'interruptedMs' | 'physicalId' | 'isEarly'
+  'reason' | 'properties' | 'effect' | 'interruptedMs' | 'physicalId' | 'isEarly' | 'replacing' | 'heatStatus'
 >
 type Stamp = Pick<StackEvent, 'operationId' | 'clientToken'>
 
@@ -94,7 +94,15 @@ export class Ledger {
 
   /** Gives an instance a status, with the event that says so. */
   mark(instance: Instance, status: ResourceStatus, change?: Partial<Instance>, details?: EventDetails): Instance {
-    const next = this.put(instance, { ...change, status, reason: details?.reason, updatedAt: Date.now() })
+    const { check } = this.fresh(instance)
+    const next = this.put(instance, {
+      ...change,
+      status,
+      reason: details?.reason,
+      replacing: details?.replacing === 'made' || undefined,
+      check: check?.passed ? undefined : check,
+      updatedAt: Date.now(),
+    })
     this.announce(next, status, details)
     return next
   }
@@ -118,6 +126,11 @@ export class Ledger {
   setStatus(status: StackStatus, reason?: string, summary?: string): void {
     this.update({ status, reason })
     this.#emit({ path: this.prefix, physicalId: this.stack.id, status, reason, version: this.stack.version, summary })
+  }
+
+  /** An event of the stack that leaves its status as it is. */
+  remark(heatStatus: string, reason: string): void {
+    this.#emit({ path: this.prefix, physicalId: this.stack.id, status: this.stack.status, heatStatus, reason })
   }
 
   putVersion(version: Version): void {

@@ -1,10 +1,12 @@
-import type { Desired, Instance } from '../model/state.ts'
+import { type Desired, type Instance, lastDesired } from '../model/state.ts'
 import { hasSecret } from '../model/value.ts'
+import { compare } from '../plan/compare.ts'
 import { type Decision, decide } from '../plan/decide.ts'
 import { disposalOf, losesData } from '../plan/disposal.ts'
+import { restriction } from '../plan/guards.ts'
 import type { Obstacle } from '../plan/plan.ts'
 import { policyObstacle } from '../plan/stack-policy.ts'
-import { nameObstacle, obstacleTo, type Step, type StepContext } from '../plan/step.ts'
+import { isInProperties, nameObstacle, obstacleTo, type Step, type StepContext } from '../plan/step.ts'
 import { type Effect, gravity } from '../resource/facts.ts'
 import type { ResourceType } from '../resource/handlers.ts'
 import { excess } from './approval.ts'
@@ -38,6 +40,14 @@ export function checkPolicy(
   if (!run.rollingBack) refuse(policyObstacle(policy, action, logicalId, type))
 }
 
+/** The environment forbids a change. The resource itself is as sound as it was. */
+export class Restricted extends Error {}
+
+export function checkRestriction(run: Run, ledger: Ledger, logicalId: string, action: 'update' | 'replace'): void {
+  const obstacle = ledger.version && !run.rollingBack && restriction(ledger.version.source, logicalId, action)
+  if (obstacle) throw new Restricted(obstacle.official)
+}
+
 /** The effect of trying a change in place; `undefined` when it is sure to need a replacement. */
 function effectInPlace(
   { differences }: Decision,
@@ -48,12 +58,17 @@ function effectInPlace(
   return differences.some(({ effect }) => effect === 'some-interruption') ? 'some-interruption' : 'no-interruption'
 }
 
+export interface StepperContext extends StepContext {
+  /** The instances whose logical id the goal no longer has. */
+  readonly leaving: readonly Instance[]
+}
+
 /** Brings one logical id to its desired state. It throws for what stops it before any call; a failed call gives false. */
 export class Stepper {
   readonly #run: Run
   readonly #ledger: Ledger
   readonly #type: ResourceType
-  readonly #context: StepContext
+  readonly #context: StepperContext
   readonly #uses: readonly string[]
   readonly #desired: Desired
 
@@ -63,7 +78,7 @@ export class Stepper {
     type: ResourceType,
     desired: Desired,
     uses: readonly string[],
-    context: StepContext,
+    context: StepperContext,
   ) {
     this.#run = run
     this.#ledger = ledger
@@ -85,7 +100,11 @@ export class Stepper {
 
     const { instance, decision } = step
     const effect = effectInPlace(decision, this.#type) ?? wayBack
-    if (!effect) return this.#replace(instance)
+    if (!effect) {
+      const isForced = decision.differences.some((one) => one.effect === 'replacement' && !isInProperties(one))
+      return this.#replace(instance, isForced ? 'forced' : 'edited')
+    }
+    if (step.touches) checkRestriction(this.#run, this.#ledger, instance.logicalId, 'update')
     checkPolicy(this.#run, this.#ledger, 'Update:Modify', instance)
     this.#approve(
       effect,
@@ -147,8 +166,13 @@ export class Stepper {
   /** Has the other instances of this logical id give up whatever two of them cannot hold at once. */
   async #makeRoom(keep?: Instance): Promise<boolean> {
     const [run, ledger, type] = [this.#run, this.#ledger, this.#type]
-    for (const other of ledger.instancesOf(this.#context.logicalId)) {
+    for (const other of [...ledger.instancesOf(this.#context.logicalId), ...this.#formerSelves()]) {
       if (other.id === keep?.id || other.type !== type.type) continue
+      const isEmpty = other.physicalId === undefined && !other.applied && !type.find
+      if (isEmpty && this.#context.rules.emptyLeftovers === 'in cleanup') {
+        ledger.put(other, { current: false })
+        continue
+      }
       const isRetained = disposalOf(other, type, this.#desired, this.#context.rules) === 'Retain'
       // What a failed create left may hold the name, and has served nobody.
       if (!other.applied || (type.deleteFirst && !isRetained)) {
@@ -162,6 +186,21 @@ export class Stepper {
       }
     }
     return true
+  }
+
+  /** A leaving instance that is this resource under another name. */
+  #formerSelves(): Instance[] {
+    const { rules, leaving } = this.#context
+    if (!rules.renamedTakesOver || !this.#type.release) return []
+    const isSame = (other: Instance) =>
+      other.type === this.#type.type &&
+      !other.released &&
+      !other.pending &&
+      compare(lastDesired(other).props, this.#desired.props) === 'same'
+    return leaving
+      .flatMap(({ id }) => this.#ledger.state.instances.get(id) ?? [])
+      .filter(isSame)
+      .slice(0, 1)
   }
 
   /** Runs work during which the resource may be down, within the limit on such work. */
@@ -202,23 +241,24 @@ export class Stepper {
     })
     if (!needsReplacement) return succeeded
     refuse(nameObstacle(this.#type, this.#desired, this.#context))
-    return this.#replace(ledger.fresh(instance))
+    return this.#replace(ledger.fresh(instance), 'edited')
   }
 
-  #replace(old: Instance): Promise<boolean> {
+  #replace(old: Instance, replacing: 'edited' | 'forced'): Promise<boolean> {
     const run = this.#run
     const facts = run.typeOf(old.type)
     const dataLoss = losesData(old, facts, disposalOf(old, facts, this.#desired, this.#context.rules))
     checkPolicy(run, this.#ledger, 'Update:Replace', old)
+    checkRestriction(run, this.#ledger, old.logicalId, 'replace')
     this.#approve('replacement', dataLoss, 'a replacement')
     if (run.rollingBack && dataLoss)
       refuse('Going back would replace it and destroy its data. Mend it by hand, and skip it in the rollback')
     if (!run.rollingBack && run.operation.options.forbidReplacement)
       refuse('Replacement type updates not supported on stack with disable-rollback.')
-    return this.#create(old)
+    return this.#create(old, replacing)
   }
 
-  async #create(old: Instance | undefined): Promise<boolean> {
+  async #create(old: Instance | undefined, replacing?: 'edited' | 'forced'): Promise<boolean> {
     const [run, ledger, type] = [this.#run, this.#ledger, this.#type]
     const { logicalId } = this.#context
     const desired = await withSecrets(run, this.#desired, run.contextOf(ledger))
@@ -228,6 +268,7 @@ export class Stepper {
         ledger.mark(old, 'UPDATE_IN_PROGRESS', undefined, {
           reason: REPLACING,
           effect: 'replacement',
+          replacing,
           ...shown(desired),
         })
       if (!(await this.#makeRoom())) return false
@@ -240,7 +281,7 @@ export class Stepper {
       })
       const intent = { attempts: [desired], uses: this.#uses, pending }
       const instance = old
-        ? ledger.put(fresh, { ...intent, status: 'UPDATE_IN_PROGRESS' })
+        ? ledger.put(fresh, { ...intent, status: 'UPDATE_IN_PROGRESS', replacing: true })
         : ledger.mark(fresh, 'CREATE_IN_PROGRESS', intent, shown(desired))
       return (await perform(run, ledger, instance)).kind === 'done'
     })

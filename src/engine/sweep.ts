@@ -2,7 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { Instance } from '../model/state.ts'
 import { DIALECTS } from '../plan/dialects.ts'
 import { physicalKey } from '../plan/disposal.ts'
+import type { Hook } from '../template/hot/environment.ts'
+import { EXTERNAL } from '../template/hot/references.ts'
 import { type Outcome, performDelete } from './calls.ts'
+import { hasHook, passHook } from './hooks.ts'
 import type { Ledger } from './ledger.ts'
 import { courseOf, enterCleanup, failureSummary, settle, showFailed, USER_INITIATED } from './phases.ts'
 import { retire } from './retire.ts'
@@ -64,7 +67,15 @@ class Sweep {
       for (const used of uses.map((id) => nodes.get(id)))
         if (used && !used.current && nodes.delete(used.id)) users.push(used)
     }
-    return walk(usersOf(nodes), (id) => this.#visit(nodes.get(id) as Instance))
+    return walk(usersOf(nodes), (id) => this.#betweenHooks(nodes.get(id) as Instance))
+  }
+
+  async #betweenHooks(instance: Instance): Promise<boolean> {
+    const pass = (hook: Hook) =>
+      instance.current ||
+      !hasHook(this.#ledger, instance.logicalId, hook) ||
+      passHook(this.#run, this.#ledger, instance, hook)
+    return (await pass('pre-delete')) && (await this.#visit(instance)) && pass('post-delete')
   }
 
   async #visit(instance: Instance): Promise<boolean> {
@@ -80,7 +91,9 @@ class Sweep {
     }
 
     const isSpared =
-      instance.physicalId !== undefined && this.#spared.has(physicalKey(instance, this.#run.typeOf(instance.type)))
+      instance.physicalId !== undefined &&
+      (this.#spared.has(physicalKey(instance, this.#run.typeOf(instance.type))) ||
+        this.#spared.has(physicalKey({ ...instance, type: EXTERNAL + instance.type }, undefined)))
     if (instance.disposal === 'Retain' || isSpared) {
       if (child) detach(child)
       ledger.announce(instance, 'DELETE_SKIPPED', {

@@ -1,4 +1,5 @@
 import type { Source } from '../model/source.ts'
+import { fingerprint } from '../model/value.ts'
 import { readTemplate } from '../template/read.ts'
 import type { Document } from '../template/template.ts'
 
@@ -9,7 +10,7 @@ export function documentReader(): (source: Source) => Document {
     const isSame = ({ source: other }: Document) =>
       other.text === source.text &&
       other.file === source.file &&
-      JSON.stringify(other.environment) === JSON.stringify(source.environment)
+      (other.environment === source.environment || fingerprint(other.environment) === fingerprint(source.environment))
     const document = documents.find(isSame) ?? readTemplate(source)
     if (!documents.includes(document)) documents.push(document)
     return document

@@ -33,3 +33,10 @@ export async function loadIdle(workspace: Workspace, stack: Stack): Promise<Load
     )
   return loaded
 }
+
+/** Reads a root stack even while it is being changed. No lease can be taken at the epoch that it gives. */
+export async function loadAsItIs({ store }: Workspace, stack: Stack): Promise<Loaded> {
+  const state = await store.stacks.tree(stack.id)
+  if (!state) throw new Refusal('not-found', `There is no root stack named ${stack.name}.`)
+  return { state, epoch: -1 }
+}

@@ -24,9 +24,10 @@ import type { Expression } from '../template/expression.ts'
 import type { Document, Template } from '../template/template.ts'
 import { documentReader } from './documents.ts'
 import { loadEarlier, type TemplateEdit } from './earlier.ts'
+import { type EnvironmentRequest, underEnvironments } from './environments.ts'
 import { type LoadedTemplate, loadTemplate } from './files.ts'
 
-export interface OfflineRequest extends TemplateEdit {
+export interface OfflineRequest extends TemplateEdit, EnvironmentRequest {
   /** Each applies to whichever template declares it. */
   readonly parameters?: Readonly<Record<string, Json>>
   /** The stack's tags after the update. It is taken to have had none. */
@@ -47,6 +48,8 @@ export interface OfflineRequest extends TemplateEdit {
 class Side {
   readonly document: Document
   readonly world: World
+  /** The files that a HOT template names and that are not there. They often come with the request to deploy it. */
+  readonly missing = new Set<string>()
   readonly #loaded: LoadedTemplate
   readonly #outside: Outside<Facts>
   /** Compiled with every parameter unknown. */
@@ -60,7 +63,12 @@ class Side {
   ) {
     const { files } = loaded
     const lookup = async (kind: LookupKind, key: string) => {
-      if (kind !== 'zip' && kind !== 'file') return files?.text(key)
+      if (kind !== 'zip' && kind !== 'file') {
+        const text = await files?.text(key)
+        if (text !== undefined || this.document.dialect !== 'hot') return text
+        this.missing.add(key)
+        return pendingAnswer(kind, key)
+      }
       const { placeOf } = await import('../packaging/assets.ts')
       // What a build makes is often missing from a checkout.
       return (await placeOf(files, key, kind, { account: 'ACCOUNT', region: 'REGION' })) ?? pendingAnswer(kind, key)
@@ -123,11 +131,12 @@ function asFault(error: unknown): InputError {
 /** What going from one template to another would do. It needs no state, credentials or network. */
 export async function planOffline(request: OfflineRequest): Promise<Plan> {
   const { plugins, running } = request
-  const given = { ...running?.parameters, ...request.parameters }
   const [read, types] = [documentReader(), new Map<string, Facts | undefined>()]
-  const loaded = await loadTemplate(request.template, request.stack)
+  const loaded = await underEnvironments(await loadTemplate(request.template, request.stack), request)
+  const given = { ...running?.parameters, ...loaded.parameters, ...request.parameters }
   const now = new Side(loaded, read, types, plugins)
-  const earlier = await loadEarlier(request, loaded)
+  const found = await loadEarlier(request, loaded)
+  const earlier = found && (await underEnvironments(found, request, request.fromGit !== undefined))
   const old = earlier && withNewEntries(read(earlier.source), () => now.mappings())
   const readOld = (source: Source) => (old && source === earlier?.source ? old : read(source))
   const then = earlier && new Side(earlier, readOld, types, plugins)
@@ -138,7 +147,11 @@ export async function planOffline(request: OfflineRequest): Promise<Plan> {
 
   async function compareWith(unknown: ReadonlySet<string>): Promise<Comparison> {
     const before = await then?.plan(
-      withUnknown(then.document, { ...given, ...running?.parameters }, unknown),
+      withUnknown(
+        then.document,
+        { ...given, ...earlier?.parameters, ...request.parameters, ...running?.parameters },
+        unknown,
+      ),
       undefined,
       { running },
     )
@@ -166,6 +179,9 @@ export async function planOffline(request: OfflineRequest): Promise<Plan> {
     first instanceof InputError ? `The defaults do not make a valid stack, so they are not used: ${first.message}` : '',
     second instanceof InputError ? `Only the defaults were tried, since other values can fail: ${second.message}` : '',
     ...notesOnStrangers(plansOf(other ?? main), (type) => types.get(type) !== undefined),
+    now.missing.size > 0
+      ? `There is no file ${[...now.missing].join(', ')} here, so a change to it is not in this plan.`
+      : '',
     ...answer.notes,
   ]
   return finishPlan({ action: then ? 'update' : 'create', ...answer, notes: notes.filter(Boolean) })

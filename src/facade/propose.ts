@@ -29,13 +29,14 @@ import type { Document } from '../template/template.ts'
 import { chooseTarget } from './choose-target.ts'
 import { checkDeployable } from './deployable.ts'
 import { documentReader } from './documents.ts'
+import { type EnvironmentRequest, nextSource, underEnvironments } from './environments.ts'
 import { type LoadedTemplate, loadTemplate, type TemplateInput } from './files.ts'
-import { loadIdle } from './load.ts'
+import { loadAsItIs, loadIdle } from './load.ts'
 import { changesWith, planAgainstReality, type Reality, type RealityRequest } from './reality.ts'
 import { LOCAL_KINDS, uploadsOf } from './uploads.ts'
 import { accessFor, checkBinding, notesOn, servicesFor, type Workspace } from './workspace.ts'
 
-export interface StackRequest extends RealityRequest {
+export interface StackRequest extends RealityRequest, EnvironmentRequest {
   readonly stack: string
   /** Left out, the stack's present template. */
   readonly template?: TemplateInput | LoadedTemplate
@@ -51,6 +52,8 @@ export interface StackRequest extends RealityRequest {
   readonly settings?: Settings
   /** A stack policy, as JSON text, that stands in for the stack's own during this update. */
   readonly stackPolicyDuringUpdate?: string
+  /** Plan even while an operation is under way. Such a plan is only to be looked at. */
+  readonly whileBusy?: boolean
 }
 
 /** A plan, with all that it takes to carry it out. */
@@ -131,20 +134,25 @@ function tolerant(world: World, missing: Set<string>): World {
 export async function propose(workspace: Workspace, request: StackRequest, answers?: Props): Promise<Proposal> {
   const { store, tenant, registry } = workspace
   const read = documentReader()
-  const loaded = request.template === undefined ? undefined : await loadTemplate(request.template, request.stack)
+  const loaded =
+    request.template === undefined
+      ? undefined
+      : await underEnvironments(await loadTemplate(request.template, request.stack), request)
   if (loaded) read(loaded.source)
 
   const stored = await store.stacks.find(tenant, request.stack)
-  const advice = stored && ADVICE[stored.status]
+  // Heat takes a new update in place of the rest of a rollback.
+  const isOpen = stored?.dialect === 'hot' && stored.status.endsWith('ROLLBACK_FAILED')
+  const advice = stored && !isOpen && ADVICE[stored.status]
   if (advice)
     throw new Refusal(
       'wrong-status',
       `The stack ${stored.name} is ${stored.status}. ${advice.replace('STACK', stored.name)}`,
     )
   if (!stored) checkStackName(request.stack)
-  const existing = stored && (await loadIdle(workspace, stored))
+  const existing = stored && (await (request.whileBusy ? loadAsItIs : loadIdle)(workspace, stored))
   const previous = existing?.state.versions.get(existing.state.stack.version)
-  const source = loaded?.source ?? previous?.source
+  const source = nextSource(loaded?.source, previous?.source)
   if (!source) throw new Refusal('not-found', `There is no stack named ${request.stack}.`)
 
   const document = read(source)
@@ -152,7 +160,14 @@ export async function propose(workspace: Workspace, request: StackRequest, answe
     throw new InputError(
       `the stack ${stored.name} was made from a ${stored.dialect} template, and ${source.file} is ${document.dialect}`,
     )
-  const given = givenParameters(request, document, previous)
+  const given = givenParameters(
+    {
+      ...request,
+      parameters: { ...mapValues(loaded?.parameters ?? {}, (value: Json) => value), ...request.parameters },
+    },
+    document,
+    previous,
+  )
   const settings = { ...previous?.settings, ...mapValues({ ...request.settings }, (value) => value) }
   const definition: Definition = {
     source,

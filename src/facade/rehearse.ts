@@ -16,6 +16,7 @@ import type { Parameter } from '../template/template.ts'
 import { apply, begin } from './apply.ts'
 import { documentReader } from './documents.ts'
 import { loadEarlier } from './earlier.ts'
+import { underEnvironments } from './environments.ts'
 import { type LoadedTemplate, loadTemplate } from './files.ts'
 import { loadIdle } from './load.ts'
 import { checkDeclared, type OfflineRequest } from './offline.ts'
@@ -122,10 +123,12 @@ export async function rehearseStack(
 
 /** Makes a stack from the old template in a sandbox, and plays the update on that. It needs no state. */
 export async function rehearseOffline(request: OfflineRequest & RehearsalOptions): Promise<Rehearsal> {
-  const { parameters: given = {}, plugins, tags, moves } = request
+  const { plugins, tags, moves } = request
   const read = documentReader()
-  const now = await loadTemplate(request.template, request.stack)
-  const then = await loadEarlier(request, now)
+  const now = await underEnvironments(await loadTemplate(request.template, request.stack), request)
+  const found = await loadEarlier(request, now)
+  const then = found && (await underEnvironments(found, request, request.fromGit !== undefined))
+  const given = { ...now.parameters, ...request.parameters }
   const documents = (then ? [now, then] : [now]).map(({ source }) => read(source))
   checkDeclared(documents, given)
   const { open } = ungiven(documents, given)

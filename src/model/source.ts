@@ -1,4 +1,4 @@
-import type { Json } from './value.ts'
+import type { Props } from './value.ts'
 
 /** A template as the user gave it. */
 export interface Source {
@@ -8,7 +8,9 @@ export interface Source {
   /** Of a nested template: its folder, seen from the root template's. */
   readonly base?: string
   /** What else the dialect reads beside the text. */
-  readonly environment?: Json
+  readonly environment?: Props
+  /** Of a template that anneal made: the line of `file` that it was made for. */
+  readonly line?: number
 }
 
 export function isUrl(location: string): boolean {

@@ -26,6 +26,8 @@ export interface Desired {
   readonly replacePolicy?: RemovalPolicy
   readonly updatePolicy?: Props
   readonly creationPolicy?: Props
+  /** How the template puts it, in a dialect where putting it otherwise counts as an update. */
+  readonly wording?: Props
   /** What the secure dynamic references in `props` came to when it was sent. They are compared by their text. */
   readonly secrets?: Props
 }
@@ -41,6 +43,12 @@ export interface PendingCall {
   readonly interrupts?: boolean
   /** Of a release: the properties of the resource that it makes room for. */
   readonly successor?: Props
+}
+
+/** The outcome of a health check, or a mark set by hand. */
+export interface Check {
+  readonly passed: boolean
+  readonly reason: string
 }
 
 /** One physical object. A replacement is a second instance under the same logical id. */
@@ -69,6 +77,10 @@ export interface Instance {
   readonly disposal?: Disposal
   readonly status: ResourceStatus
   readonly reason?: string
+  /** Its status is that of its making as a replacement. */
+  readonly replacing?: boolean
+  /** One that has not passed is replaced by the next update. */
+  readonly check?: Check
   readonly updatedAt: number
 }
 
@@ -199,6 +211,8 @@ export interface Stack {
   readonly failures: readonly Failure[]
   /** What set off the last failure or rollback. */
   readonly firstFailure?: string
+  /** The last health check, which stands until an operation follows the one that it came `after`. */
+  readonly check?: Check & { readonly after?: string }
   /** The last operation that took hold of it. */
   readonly operationId?: string
   /** On a root stack, while an operation is unfinished. */
@@ -247,6 +261,10 @@ export interface StackEvent {
   readonly summary?: string
   /** On the first event of a change. */
   readonly effect?: 'no-interruption' | 'some-interruption' | 'replacement'
+  /** On the first event of a replacement: whether a property asks for it. On the last: `made`. */
+  readonly replacing?: 'edited' | 'forced' | 'made'
+  /** The status that Heat gives to an event that CloudFormation does not have. */
+  readonly heatStatus?: string
   /** On the last event of an interrupting change: how long it took. */
   readonly interruptedMs?: number
 }
@@ -280,6 +298,12 @@ export type Message =
 
 export function isInProgress(status: StackStatus | ResourceStatus): boolean {
   return status.endsWith('_IN_PROGRESS')
+}
+
+/** To Heat, making a replacement is a create. */
+export function heatStatusOf({ status, replacing, check }: Instance): string {
+  if (check && !isInProgress(status)) return check.passed ? 'CHECK_COMPLETE' : 'CHECK_FAILED'
+  return status.replace('IMPORT', 'ADOPT').replace('UPDATE', replacing ? 'CREATE' : 'UPDATE')
 }
 
 export function statesIn(root: StackState): StackState[] {

@@ -1,11 +1,12 @@
 import type { Desired, Output, RemovalPolicy, Tags } from '../model/state.ts'
 import { didYouMean } from '../model/suggest.ts'
-import { hasSecret, isMap, isScalar, type Props, Unknown } from '../model/value.ts'
+import { hasSecret, isMap, isScalar, own, type Props, Unknown } from '../model/value.ts'
 import { conform, type Path } from '../resource/conform.ts'
 import type { Facts } from '../resource/facts.ts'
 import type { Evaluator } from '../template/evaluate.ts'
 import type { Expression } from '../template/expression.ts'
 import type { ResourceTemplate } from '../template/template.ts'
+import { compare } from './compare.ts'
 import { withPlaces } from './local-paths.ts'
 import type { Obstacle } from './plan.ts'
 
@@ -73,6 +74,12 @@ function policyOf(
   )
 }
 
+/** The properties that are written out at their default. */
+function spelledDefaults({ properties }: Facts, given: Props): string[] | undefined {
+  const keys = Object.keys(given).filter((key) => compare(own(properties, key)?.default, given[key]) === 'same')
+  return keys.length > 0 ? keys.sort() : undefined
+}
+
 /** Resolves one resource of a template, and checks it against its type. */
 export function desiredOf(
   evaluator: Evaluator,
@@ -91,6 +98,7 @@ export function desiredOf(
     replacePolicy: policyOf(evaluator, resource.replacePolicy, 'UpdateReplacePolicy', REPLACE_POLICIES),
     updatePolicy: mapOf(evaluator, resource.updatePolicy, 'UpdatePolicy'),
     creationPolicy: mapOf(evaluator, resource.creationPolicy, 'CreationPolicy'),
+    wording: resource.wording && { ...resource.wording, defaults: spelledDefaults(facts, given) },
   }
 
   const obstacles: Obstacle[] = []

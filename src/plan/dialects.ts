@@ -9,9 +9,34 @@ export interface DialectRules {
   readonly deleteTries: number
   /** After the last try: let the resource go and succeed, or keep it and fail. */
   readonly undeletable: 'abandon' | 'fail'
+  /** When the record of a create that failed without making anything is dropped. */
+  readonly emptyLeftovers: 'first' | 'in cleanup'
+  /** A resource that only got a new logical id takes over what its old self holds, such as an address. */
+  readonly renamedTakesOver: boolean
+  readonly spreadsTags: boolean
+  /** Outputs read afresh the attributes that other resources can move. */
+  readonly liveOutputs: boolean
 }
 
 export const DIALECTS: Readonly<Record<Dialect, DialectRules>> = {
-  cloudformation: { changedType: 'refuse', replacedFollows: 'replacePolicy', deleteTries: 3, undeletable: 'abandon' },
-  hot: { changedType: 'replace', replacedFollows: 'deletionPolicy', deleteTries: 1, undeletable: 'fail' },
+  cloudformation: {
+    changedType: 'refuse',
+    replacedFollows: 'replacePolicy',
+    deleteTries: 3,
+    undeletable: 'abandon',
+    emptyLeftovers: 'first',
+    renamedTakesOver: false,
+    spreadsTags: true,
+    liveOutputs: false,
+  },
+  hot: {
+    changedType: 'replace',
+    replacedFollows: 'deletionPolicy',
+    deleteTries: 1,
+    undeletable: 'fail',
+    emptyLeftovers: 'in cleanup',
+    renamedTakesOver: true,
+    spreadsTags: false,
+    liveOutputs: true,
+  },
 }

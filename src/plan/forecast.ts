@@ -2,12 +2,12 @@ import type { StackContext } from '../model/stack-context.ts'
 import type { Desired, Instance } from '../model/state.ts'
 import { didYouMean } from '../model/suggest.ts'
 import { hasSecret, hasUnknown, mapValues, own, type Props, reveal, seal, Unknown, type Value } from '../model/value.ts'
-import { ANY_ATTRIBUTE, type Attribute, type Facts } from '../resource/facts.ts'
+import { ALL_ATTRIBUTES, ANY_ATTRIBUTE, type Attribute, type Facts } from '../resource/facts.ts'
 import { Misuse } from '../template/expression.ts'
 import { isInProperties, type Step } from './step.ts'
 
 export function attributeOf(facts: Facts, name: string): Attribute | undefined {
-  return own(facts.attributes, name) ?? facts.otherAttributes
+  return name === ALL_ATTRIBUTES ? {} : (own(facts.attributes, name) ?? facts.otherAttributes)
 }
 
 export function noSuchAttribute(facts: Facts, name: string): string {
@@ -17,8 +17,11 @@ export function noSuchAttribute(facts: Facts, name: string): string {
 /** What `Ref` or `Fn::GetAtt` gives for an instance that exists. */
 export function readInstance(instance: Instance, attribute: string | undefined): Value {
   const { attributes } = instance
+  if (attribute === ALL_ATTRIBUTES) return attributes
   const value =
-    attribute === undefined ? instance.physicalId : (own(attributes, attribute) ?? attributes[ANY_ATTRIBUTE])
+    attribute === undefined
+      ? instance.physicalId
+      : attributes[Object.hasOwn(attributes, attribute) ? attribute : ANY_ATTRIBUTE]
   if (value === undefined) throw new Misuse(`${instance.logicalId} has no value for the attribute ${attribute}`)
   return value
 }
@@ -45,11 +48,15 @@ export interface Prospect {
 }
 
 /** What `Ref` or `Fn::GetAtt` will give once a step has been taken, as far as that can be known beforehand. */
-export function foresee(
-  { path, facts, desired, step, attributes }: Prospect,
-  name: string | undefined,
-  stack: StackContext,
-): Value {
+export function foresee(prospect: Prospect, name: string | undefined, stack: StackContext): Value {
+  const { path, facts, desired, step, attributes } = prospect
+  if (name === ALL_ATTRIBUTES) {
+    if (attributes) return attributes
+    const isAsItIs =
+      step.kind !== 'create' && step.instance.physicalId !== undefined && !(step.kind === 'change' && step.touches)
+    if (!isAsItIs && !facts.otherAttributes)
+      return mapValues(facts.attributes, (_, key) => foresee(prospect, key, stack))
+  }
   const attribute = name === undefined ? { ...facts.id, unique: true } : attributeOf(facts, name)
   const label = (subject: string) => (name === undefined ? subject : `${subject}.${name}`)
   const asNew = (subject: string, props: Props, fresh: boolean) =>

@@ -1,13 +1,15 @@
 import { posix } from 'node:path'
 import { isUrl, type Source } from '../model/source.ts'
 import type { Lookup, StackContext } from '../model/stack-context.ts'
-import type { Definition } from '../model/state.ts'
+import type { Definition, Tags } from '../model/state.ts'
 import { Unknown, type Value } from '../model/value.ts'
 import type { Facts } from '../resource/facts.ts'
 import { Evaluator, type ResourceReader } from '../template/evaluate.ts'
 import { buildGraph, type Graph } from '../template/graph.ts'
+import { environmentOf } from '../template/hot/environment.ts'
 import { resolveParameters } from '../template/parameters.ts'
 import type { Document, Inputs, Template } from '../template/template.ts'
+import { DIALECTS } from './dialects.ts'
 
 /** What the planner may ask about things outside the template. It never waits: what is not fetched yet is unknown. */
 export interface World<Type extends Facts = Facts> {
@@ -39,7 +41,13 @@ export const symbolically: ResourceReader = (logicalId, attribute) =>
 export function goalOf(definition: Definition, stack: StackContext, world: Pick<World, 'lookup' | 'read'>): Goal {
   const document = world.read(definition.source)
   const { base, file } = definition.source
+  const { fileNames } = environmentOf(definition.source)
   const lookup: Lookup = (kind, key) => {
+    // HOT reads the files that came with the request, or else those beside the template. It never fetches a URL.
+    if (kind === 'document' && document.dialect === 'hot') {
+      if (fileNames) return fileNames.includes(key) ? world.lookup(kind, key) : undefined
+      if (isUrl(key)) return stack.binding.target ? undefined : Unknown.named(key)
+    }
     const isUpload = kind === 'zip' || kind === 'file'
     // A template from a bucket has no files beside it.
     if (isUpload && isUrl(file)) return undefined
@@ -60,6 +68,11 @@ export function goalOf(definition: Definition, stack: StackContext, world: Pick<
     }
   }
   return { definition, document, template, inputs, graph: buildGraph(evaluator) }
+}
+
+/** The stack's tags that spread to its resources. */
+export function spreadTags({ definition, document }: Goal): Tags {
+  return DIALECTS[document.dialect].spreadsTags ? definition.tags : {}
 }
 
 export function typesOf(goal: Goal): Set<string> {

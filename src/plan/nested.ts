@@ -1,6 +1,6 @@
 import { InputError } from '../model/errors.ts'
 import type { StackContext } from '../model/stack-context.ts'
-import type { Definition, Desired, Instance, Output, Stack } from '../model/state.ts'
+import type { Definition, Desired, Instance, Output, Stack, StackState } from '../model/state.ts'
 import { fingerprint, type JsonMap, type Props } from '../model/value.ts'
 import type { Nesting } from '../resource/facts.ts'
 import { LIMITS } from '../template/limits.ts'
@@ -16,18 +16,32 @@ export function childDefinition(
   nesting: Nesting,
   desired: Desired,
   world: Pick<World, 'read'>,
+  existing: { readonly holder: Instance; readonly state: StackState } | undefined,
 ): Definition | undefined {
   const { locator } = parent.template
   if (path.split('/').length > LIMITS.nestedStacks)
     throw locator.error(resource.at, `stacks are nested more than ${LIMITS.nestedStacks} levels deep`)
   try {
-    const child = nesting.child(desired.props, { parent: parent.definition.source, lookup: parent.inputs.lookup })
+    const { stack, versions } = existing?.state ?? {}
+    const stable = stack && versions?.get(stack.stableVersion ?? stack.version)
+    const child = nesting.child(desired.props, {
+      parent: parent.definition.source,
+      lookup: parent.inputs.lookup,
+      logicalId: resource.logicalId,
+      line: locator.position(resource.at).line,
+      desired,
+      previous: existing &&
+        stable && { ...stable, id: existing.state.stack.id, attributes: existing.holder.attributes },
+    })
     if (!child) return undefined
     const { source, parameters } = child
     const { tags, settings } = parent.definition
+    const document = world.read(source)
+    if (document.dialect !== parent.document.dialect)
+      throw new InputError(`a ${parent.document.dialect} template cannot nest a ${document.dialect} one`)
     return {
       source,
-      parameters: completeParameters(world.read(source), parameters),
+      parameters: completeParameters(document, parameters),
       given: Object.keys(parameters),
       tags: { ...tags, ...child.tags },
       settings: {

@@ -12,7 +12,8 @@ import { desiredOf, outputsOf } from './desired.ts'
 import { DIALECTS, type DialectRules } from './dialects.ts'
 import type { DisposalContext } from './disposal.ts'
 import { attributeOf, foresee, noSuchAttribute, type Prospect } from './forecast.ts'
-import { evaluatorOf, type Goal, goalOf, symbolically, typesOf, type World, withExports } from './goal.ts'
+import { evaluatorOf, type Goal, goalOf, spreadTags, symbolically, typesOf, type World, withExports } from './goal.ts'
+import { immutableObstacles, restriction } from './guards.ts'
 import { type Candidate, likelyRenames, type Moves, movesWithin, pathOf } from './moves.ts'
 import { childDefinition, contextOf, holderOf, outputValues } from './nested.ts'
 import type { Change, Obstacle } from './plan.ts'
@@ -105,6 +106,7 @@ class StackPlanner {
     const { goal, state } = this.#subject
     for (const [logicalId, vertex] of goal.graph) this.#resources.set(logicalId, this.#planResource(vertex))
     this.#planRemovals()
+    for (const obstacle of immutableObstacles(goal, () => this.#before())) this.#block(obstacle.logicalId, obstacle)
     const outputs = outputsOf(this.#evaluator)
     const behindOutput = (name: string) => this.#causes.behindOutput(name)
     return {
@@ -193,7 +195,7 @@ class StackPlanner {
       })
     }
 
-    const { desired, obstacles } = desiredOf(this.#evaluator, resource, facts, goal.definition.tags)
+    const { desired, obstacles } = desiredOf(this.#evaluator, resource, facts, spreadTags(goal))
     const instances = this.#instances.get(logicalId) ?? []
     const step = stepFor(instances, facts, desired)
     const nested = facts.nesting && this.#planChild({ path, facts, desired, step }, vertex, instances)
@@ -224,6 +226,8 @@ class StackPlanner {
         }),
       )
     }
+    if (step.kind === 'change' && step.touches && step.decision.certain)
+      this.#block(logicalId, restriction(goal.definition.source, logicalId, replaces(step) ? 'replace' : 'update'))
     if (change?.action === 'modify')
       this.#block(
         logicalId,
@@ -244,17 +248,21 @@ class StackPlanner {
   ): Pick<PlannedResource, 'child' | 'attributes' | 'opaque'> {
     const { goal, state } = this.#subject
     const { world, exports } = this.#settings
-    const definition = facts.nesting && childDefinition(goal, resource, path, facts.nesting, desired, world)
-    if (!definition) return { opaque: true }
     const holder = holderOf(instances, facts.type)
     const childState = holder && state?.children.get(holder.id)
+    const existing = holder && childState && { holder, state: childState }
+    const definition = facts.nesting && childDefinition(goal, resource, path, facts.nesting, desired, world, existing)
+    if (!definition) return { opaque: true }
     const context = contextOf(
       childState?.stack ?? { ...goal.inputs.stack, id: '', name: '' },
       definition,
       goal.inputs.stack.access,
     )
     const behindParameter = (name: string) =>
-      this.#causes.behindProperty(resource, holder?.stableId ?? resource.logicalId, ['Parameters', name])
+      this.#causes.behindProperty(resource, holder?.stableId ?? resource.logicalId, [
+        ...(facts.nesting?.parametersAt ?? ['Parameters']),
+        name,
+      ])
     const child = planDefinition(definition, context, this.#settings, {
       state: childState,
       prefix: path,

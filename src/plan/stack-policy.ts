@@ -1,5 +1,6 @@
 import { InputError } from '../model/errors.ts'
 import { isList, isMap, type Json, type JsonMap } from '../model/value.ts'
+import { matchesWildcard } from '../template/pattern.ts'
 import type { Obstacle } from './plan.ts'
 
 export type PolicyAction = 'Update:Modify' | 'Update:Replace' | 'Update:Delete'
@@ -10,18 +11,6 @@ const LONGEST = 16_384
 
 function listOf(value: Json | undefined): readonly Json[] {
   return isList(value) ? value : value === undefined ? [] : [value]
-}
-
-/** `*` is any text and `?` any character. Linear backtracking, so no pattern is slow. */
-export function matchesWildcard(pattern: string, text: string): boolean {
-  let [p, t, star, resume] = [0, 0, -1, 0]
-  while (t < text.length) {
-    if (pattern[p] === '*') [star, resume] = [p++, t]
-    else if (pattern[p] === '?' || pattern[p] === text[t]) [p, t] = [p + 1, t + 1]
-    else if (star < 0) return false
-    else [p, t] = [star + 1, ++resume]
-  }
-  return /^\**$/.test(pattern.slice(p))
 }
 
 function faultOf(statement: Json): string | undefined {

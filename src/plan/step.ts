@@ -12,6 +12,7 @@ import {
 } from '../model/value.ts'
 import { pathText } from '../resource/conform.ts'
 import { type Facts, gravity } from '../resource/facts.ts'
+import { EXTERNAL } from '../template/hot/references.ts'
 import { compare } from './compare.ts'
 import { conclude, type Decision, type Difference, decide } from './decide.ts'
 import type { DialectRules } from './dialects.ts'
@@ -34,6 +35,7 @@ const BOOKKEEPING = {
   deletionPolicy: 'DeletionPolicy',
   replacePolicy: 'UpdateReplacePolicy',
 } as const
+const WORDING = ['type', 'depends_on', 'defaults']
 export const STACK_TAGS = 'stack tags'
 
 /** Whether a difference is in a property, and not in what stands beside the properties. */
@@ -59,11 +61,23 @@ function physicalDifferences(facts: Facts, from: Desired, to: Desired): Differen
   return facts.updatable ? [...inProperties, ...beside(STACK_TAGS, from.tags, to.tags)] : [...inProperties]
 }
 
-function stepFrom(instance: Instance, applied: Desired, facts: Facts, desired: Desired): Step {
+/** Why an instance is replaced whatever the template has changed. */
+function condemned(instance: Instance, facts: Facts, { props }: Desired): Difference[] {
+  const hasFailed = facts.replacedAfterFailure && instance.status === 'UPDATE_FAILED' && instance.attempts.length > 0
+  const note =
+    (instance.check?.passed === false && `it is unhealthy: ${instance.check.reason}`) ||
+    (hasFailed && 'its last update failed') ||
+    // One that the update itself has made is not replaced again when the update is resumed.
+    (instance.stableId !== undefined && facts.alwaysReplaced?.(props))
+  return note ? beside('Status', 'old', 'new', 'replacement').map((difference) => ({ ...difference, note })) : []
+}
+
+function stepFrom(instance: Instance, applied: Desired, facts: Facts, desired: Desired, rollingBack: boolean): Step {
   const physical =
     instance.type === facts.type
       ? physicalDifferences(facts, applied, desired)
       : beside('Type', instance.type, facts.type, 'replacement')
+  if (!rollingBack) physical.push(...condemned(instance, facts, desired))
 
   // A failed update may have half happened, so the way back from it is a change as well.
   const named = new Set(physical.map(({ path }) => pathText(path)))
@@ -87,7 +101,11 @@ function stepFrom(instance: Instance, applied: Desired, facts: Facts, desired: D
   const records = (Object.keys(BOOKKEEPING) as (keyof typeof BOOKKEEPING)[]).flatMap((key) =>
     beside(BOOKKEEPING[key], applied[key], desired[key]),
   )
-  const decision = conclude([...physical, ...records])
+  const reworded = () =>
+    applied.wording || desired.wording
+      ? WORDING.flatMap((key) => beside(key, applied.wording?.[key], desired.wording?.[key]))
+      : []
+  const decision = conclude([...physical, ...records]) ?? conclude(reworded())
   return decision ? { kind: 'change', instance, decision, touches: physical.length > 0 } : { kind: 'keep', instance }
 }
 
@@ -96,9 +114,9 @@ export function replaces(step: Step): boolean {
 }
 
 /** Chooses the step for a logical id from its instances. The planner and the engine both ask here. */
-export function stepFor(instances: readonly Instance[], facts: Facts, desired: Desired): Step {
+export function stepFor(instances: readonly Instance[], facts: Facts, desired: Desired, rollingBack = false): Step {
   const stepOf = (instance: Instance | undefined): Step =>
-    instance?.applied ? stepFrom(instance, instance.applied, facts, desired) : { kind: 'create' }
+    instance?.applied ? stepFrom(instance, instance.applied, facts, desired, rollingBack) : { kind: 'create' }
   const step = stepOf(instances.find((instance) => instance.current))
   if (step.kind !== 'create' && !replaces(step)) return step
   // An update that stopped half-way has not deleted what it replaced or removed, and that may be wanted again.
@@ -168,6 +186,10 @@ export function obstacleTo(step: Step, facts: Facts, desired: Desired, context: 
       kind: 'type-change',
       message: `Its type cannot change from ${step.instance.type} to ${facts.type}. Give the new resource another logical id.`,
     }
+  }
+  if (step.instance.type.startsWith(EXTERNAL) !== facts.type.startsWith(EXTERNAL)) {
+    const message = 'It cannot gain or lose an external_id. Give the resource with the external_id another name.'
+    return { kind: 'type-change', message }
   }
   const sure = step.decision.differences.filter(({ condition }) => condition === undefined)
   const refused = sure.filter(({ effect }) => effect === 'not-supported')

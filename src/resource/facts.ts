@@ -1,6 +1,6 @@
 import type { Source } from '../model/source.ts'
 import type { Lookup, StackContext } from '../model/stack-context.ts'
-import type { RemovalPolicy, Tags } from '../model/state.ts'
+import type { Definition, Desired, RemovalPolicy, Tags } from '../model/state.ts'
 import type { Json, JsonMap, Props, Value } from '../model/value.ts'
 
 export type { RemovalPolicy }
@@ -71,6 +71,9 @@ export interface Property<T = unknown, Present extends boolean = boolean> {
 /** Among a resource's attributes: the value of every one that is not listed. */
 export const ANY_ATTRIBUTE = '*'
 
+/** As the name of an attribute: all of them, in a map. */
+export const ALL_ATTRIBUTES = '(all)'
+
 export interface Attribute {
   /** The properties whose change in place can move it. Left out, any update can. */
   readonly from?: readonly string[]
@@ -81,10 +84,23 @@ export interface Attribute {
   readonly secret?: boolean
 }
 
+export interface NestingContext {
+  readonly parent: Source
+  readonly lookup: Lookup
+  readonly logicalId: string
+  /** Of the resource, in the parent's file. */
+  readonly line: number
+  readonly desired: Desired
+  /** The child as it last stood, with the resource's attributes. */
+  readonly previous?: Definition & { readonly id: string; readonly attributes: Props }
+}
+
 /** What makes a resource a stack of its own. */
 export interface Nesting {
   /** `undefined` while its template is not known. It throws InputError for a template that does not exist. */
-  child(props: Props, context: { readonly parent: Source; readonly lookup: Lookup }): Child | undefined
+  child(props: Props, context: NestingContext): Child | undefined
+  /** The property that holds the child's parameters, if that is not `Parameters`. */
+  readonly parametersAt?: readonly string[]
   /** The longest that the child's creation may take. */
   timeoutMs?(props: Props): number | undefined
   /** The resource's attributes, from the child's outputs. */
@@ -118,6 +134,10 @@ export interface Facts {
   defaultDeletionPolicy?(props: Props): RemovalPolicy
   /** Only one can exist at a time, so a replacement deletes the old one first. */
   readonly deleteFirst?: boolean
+  /** After an update of it has failed, the next one replaces it. A rollback still changes it back in place. */
+  readonly replacedAfterFailure?: boolean
+  /** Why every update replaces it, if that is so. */
+  alwaysReplaced?(props: Props): string | false
   /** The stack's tags spread to it. */
   readonly taggable?: boolean
   /** The keys of `UpdatePolicy` and `CreationPolicy` that it honours. Any other is refused. */

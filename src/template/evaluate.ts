@@ -1,3 +1,4 @@
+import { isUrl } from '../model/source.ts'
 import type { LookupKind } from '../model/stack-context.ts'
 import {
   fingerprint,
@@ -35,6 +36,7 @@ export type Reading =
 const MISSING: Partial<Record<LookupKind, (key: string) => [reason: string, official?: string]>> = {
   export: (name) => [`no stack exports ${name}`, `No export named ${name} found`],
   ssm: (name) => [`the SSM parameter ${name} does not exist`, `Parameters: [ssm:${name}] cannot be found.`],
+  document: (name) => [`there is no file ${name}${isUrl(name) ? ', and no URL is fetched' : ''}`],
   zones: (region) => [`the target has no availability zones for ${region}`],
 }
 

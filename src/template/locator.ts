@@ -17,6 +17,7 @@ export class Locator {
   }
 
   position(offset: number): Position {
+    if (this.#source.line) return { file: this.#source.file, line: this.#source.line, column: 1 }
     this.#lineStarts ??= lineStartsOf(this.#source.text)
     const starts = this.#lineStarts
     let [low, high] = [0, starts.length - 1]

@@ -26,3 +26,15 @@ export function wholeMatch(pattern: string): RegExp {
   })
   return new RegExp(`^(?:${source})$`, /\\[pP]\{/.test(source) ? `${flags}u` : flags)
 }
+
+/** `*` is any text and `?` any character. Linear backtracking, so no pattern is slow. */
+export function matchesWildcard(pattern: string, text: string): boolean {
+  let [p, t, star, resume] = [0, 0, -1, 0]
+  while (t < text.length) {
+    if (pattern[p] === '*') [star, resume] = [p++, t]
+    else if (pattern[p] === '?' || pattern[p] === text[t]) [p, t] = [p + 1, t + 1]
+    else if (star < 0) return false
+    else [p, t] = [star + 1, ++resume]
+  }
+  return /^\**$/.test(pattern.slice(p))
+}

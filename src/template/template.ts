@@ -11,6 +11,8 @@ export interface Parameter {
   readonly at: number
   readonly default?: Json
   readonly secret: boolean
+  /** An update may not change its value. */
+  readonly immutable?: boolean
   readonly description?: string
   /** The declaration as written. */
   readonly declaration: JsonMap
@@ -30,6 +32,14 @@ export interface ResourceTemplate {
   readonly replacePolicy?: Expression
   readonly updatePolicy?: Expression
   readonly creationPolicy?: Expression
+  /** How it is written, in a dialect where rewriting it counts as an update. */
+  readonly wording?: Props
+  /** Resources that it waits for without using them, as one batch waits for the last. */
+  readonly after?: readonly string[]
+  /** How long it waits, once those are done. */
+  readonly pauseMs?: number
+  /** It serves during the update only, and goes in cleanup. */
+  readonly transient?: boolean
 }
 
 export interface OutputTemplate {

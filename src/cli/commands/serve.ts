@@ -4,7 +4,9 @@ import { readFileSync } from 'node:fs'
 import { constants } from 'node:os'
 import type { Credentials } from '../../api/cloudformation/signature.ts'
 import { ownCredentials } from '../../api/credentials.ts'
+import { OWN_PROJECT } from '../../api/heat/auth.ts'
 import { type ServerOptions, startServer } from '../../api/server.ts'
+import { newToken, serverToken } from '../../api/token.ts'
 import { closeWorkspace } from '../../facade/anneal.ts'
 import { newAccessKey } from '../../facade/keys.ts'
 import { InputError, messageOf } from '../../model/errors.ts'
@@ -35,6 +37,7 @@ function tlsOf({ tlsCert, tlsKey }: ServeOptions): ServerOptions['tls'] {
 export async function serve(options: ServeOptions): Promise<void> {
   const tls = tlsOf(options)
   await runService(options, async (monitor) => {
+    const { token, file } = serverToken(monitor.workspace.folder)
     const server = await startServer({
       workspace: monitor.workspace,
       target: options.target,
@@ -44,9 +47,11 @@ export async function serve(options: ServeOptions): Promise<void> {
       hostname: options.host,
       port: options.port ?? DEFAULT_PORT,
       tls,
+      token,
       credentials: ownCredentials(),
     })
     out.print(`anneal is listening on ${server.url}`)
+    if (file) monitor.log.info(`The token for the Heat API is in ${file}`)
     if (options.target === 'sandbox') monitor.log.info('New stacks go to the sandbox: nothing real is made or changed.')
     if (!tls && !/^(127\.|::1$|localhost$)/.test(options.host))
       monitor.log.warn(
@@ -64,8 +69,10 @@ export async function exec([program = '', ...args]: readonly string[], options: 
     const usesAws = options.target === undefined || options.target === 'aws'
     const own = usesAws ? await ownCredentials()() : undefined
     const key: Credentials = own ?? newAccessKey('exec')
+    const token = newToken()
     const server = await startServer({
       ...host,
+      token,
       hostname: '127.0.0.1',
       port: 0,
       credentials: async () => key,
@@ -76,7 +83,11 @@ export async function exec([program = '', ...args]: readonly string[], options: 
       AWS_DEFAULT_REGION ||
       (own ? await (await import('../../providers/aws/bind.ts')).configuredRegion() : 'us-east-1')
     const env = {
-      ...process.env,
+      // With the cloud's own credentials, the command would reach the real Heat. The server has them instead.
+      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('OS_'))),
+      OS_AUTH_TYPE: 'admin_token',
+      OS_ENDPOINT: `${server.url}/v1/${OWN_PROJECT}`,
+      OS_TOKEN: token,
       AWS_ENDPOINT_URL_CLOUDFORMATION: server.url,
       // With this set to true, the command would reach the real CloudFormation.
       AWS_IGNORE_CONFIGURED_ENDPOINT_URLS: 'false',

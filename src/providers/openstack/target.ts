@@ -1,5 +1,6 @@
 import { own } from '../../model/value.ts'
 import type { Target } from '../../resource/target.ts'
+import { EXTERNAL } from '../../template/hot/references.ts'
 import { TYPES } from './types.ts'
 
 /** OpenStack, through the OS_* variables or clouds.yaml. Only `bind`, `lookup` and the handlers reach the cloud. */
@@ -10,7 +11,10 @@ export function openstackTarget(): Target {
       const { project, region } = await session.grant()
       return { target: 'openstack', account: project, region, partition: 'aws', endpoint: session.authUrl }
     },
-    type: async (name) => (await own(TYPES, name)?.())?.default,
+    async type(name) {
+      const type = (await own(TYPES, name.replace(EXTERNAL, ''))?.())?.default
+      return type && name.startsWith(EXTERNAL) ? (await import('./external.ts')).external(type) : type
+    },
     lookup: async (kind, key, stack) => (await import('./lookup.ts')).lookup(kind, key, stack),
   }
 }

@@ -1,7 +1,8 @@
 import { didYouMean } from '../../model/suggest.ts'
 import { Unknown } from '../../model/value.ts'
-import { type Expression, literal, operandsOf } from '../expression.ts'
-import { describeCycle, sortByNeeds, unresolved } from '../graph.ts'
+import { checkConditions } from '../conditions.ts'
+import { type Expression, literal } from '../expression.ts'
+import { unresolved } from '../graph.ts'
 import type { Assertion, OutputTemplate, ResourceTemplate } from '../template.ts'
 import { type Node, toJson } from '../tree.ts'
 import { ExpressionCompiler, type Names } from './expressions.ts'
@@ -20,8 +21,6 @@ const RESOURCE_FIELDS = [
   'Description',
   'Version',
 ]
-/** Deeper than this, conditions that refer to each other would exhaust the call stack. */
-const LONGEST_CONDITION_CHAIN = 100
 
 export function checkLogicalId(
   name: string,
@@ -147,23 +146,7 @@ export function compileOutput(name: string, node: Node, names: Names, shape: Sha
 export function compileConditions(nodes: ReadonlyMap<string, Node>, names: Names): Map<string, Expression> {
   const compiler = new ExpressionCompiler(names, 'Conditions')
   const conditions = new Map(Array.from(nodes, ([name, node]) => [name, compiler.test(node)]))
-  const needsOf = (expression: Expression): string[] =>
-    expression.kind === 'condition' ? [expression.name] : operandsOf(expression).flatMap(needsOf)
-  const needs = new Map(Array.from(conditions, ([name, expression]) => [name, needsOf(expression)]))
-  const error = (name: string | undefined, reason: string) =>
-    names.locator.error(nodes.get(name ?? '')?.at ?? 0, reason)
-  const order = sortByNeeds(
-    conditions.keys(),
-    (name) => needs.get(name) ?? [],
-    (cycle) => error(cycle[0], `conditions depend on each other in a cycle: ${describeCycle(cycle)}`),
-  )
-  const depths = new Map<string, number>()
-  for (const name of order) {
-    const depth = (needs.get(name) ?? []).reduce((deepest, need) => Math.max(deepest, 1 + (depths.get(need) ?? 0)), 0)
-    if (depth > LONGEST_CONDITION_CHAIN)
-      throw error(name, `conditions are nested more than ${LONGEST_CONDITION_CHAIN} levels deep`)
-    depths.set(name, depth)
-  }
+  checkConditions(conditions, (name, reason) => names.locator.error(nodes.get(name)?.at ?? 0, reason))
   return conditions
 }
 

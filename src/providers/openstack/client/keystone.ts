@@ -20,7 +20,7 @@ interface TokenBody {
 /** A token, with what it opens. */
 export interface Grant {
   readonly token: string
-  readonly renewAt: number
+  readonly expiresAt: number
   readonly project: string
   readonly region: string
   /** The URL of each service type, in the chosen region and interface. */
@@ -69,7 +69,7 @@ function toGrant(token: string, body: TokenBody, settings: Settings): Grant {
   const local = offered.filter((endpoint) => (endpoint.region_id ?? '') === region)
   return {
     token,
-    renewAt: Date.parse(body.expires_at) - RENEWAL_MARGIN_MS,
+    expiresAt: Date.parse(body.expires_at),
     project: body.project.id,
     region,
     endpoints: new Map(local.map(({ type, url }) => [type, url])),
@@ -97,7 +97,8 @@ export class Session {
 
   /** A current token, other than one that a service has just `refused`. */
   async grant(refused?: Grant): Promise<Grant> {
-    if (this.#grant && this.#grant !== refused && Date.now() < this.#grant.renewAt) return this.#grant
+    if (this.#grant && this.#grant !== refused && Date.now() < this.#grant.expiresAt - RENEWAL_MARGIN_MS)
+      return this.#grant
     this.#pending ??= this.#signIn().finally(() => {
       this.#pending = undefined
     })

@@ -24,7 +24,7 @@ const properties = {
   replacement_policy: text({
     default: 'AUTO',
     check: oneOf('AUTO', 'REPLACE_ALWAYS'),
-    change: byValue('replacement', 'changing it to REPLACE_ALWAYS replaces the port', ({ after }) =>
+    change: byValue('replacement', 'with REPLACE_ALWAYS every update replaces the port', ({ after }) =>
       after === 'REPLACE_ALWAYS' ? 'replacement' : 'no-interruption',
     ),
   }),
@@ -139,4 +139,11 @@ export const handlers = {
   },
 } satisfies Handlers<PortProps>
 
-export default defineResource({ type: 'OS::Neutron::Port', properties, attributes, ...handlers })
+export default defineResource({
+  type: 'OS::Neutron::Port',
+  properties,
+  attributes,
+  alwaysReplaced: ({ replacement_policy }) =>
+    replacement_policy === 'REPLACE_ALWAYS' && 'its replacement_policy is REPLACE_ALWAYS',
+  ...handlers,
+})

@@ -1,0 +1,35 @@
+import { build, type Plugin } from 'vite'
+
+/** Builds the console to one script and one style sheet in `dist/console`. Gives the files that went into them. */
+export async function buildConsole(): Promise<string[]> {
+  const inputs: string[] = []
+  const listInputs = (): Plugin => ({
+    name: 'list-inputs',
+    generateBundle(_, bundle) {
+      for (const output of Object.values(bundle)) if (output.type === 'chunk') inputs.push(...output.moduleIds)
+    },
+  })
+  await build({
+    configFile: false,
+    root: import.meta.dirname,
+    logLevel: 'warn',
+    define: { 'process.env.NODE_ENV': '"production"' },
+    plugins: [listInputs()],
+    worker: { plugins: () => [listInputs()] },
+    build: {
+      outDir: '../dist/console',
+      emptyOutDir: true,
+      // The first versions that have light-dark().
+      target: ['chrome123', 'firefox120', 'safari17.5'],
+      modulePreload: false,
+      reportCompressedSize: false,
+      chunkSizeWarningLimit: 800,
+      rolldownOptions: {
+        input: `${import.meta.dirname}/main.tsx`,
+        output: { entryFileNames: 'console.js', assetFileNames: 'console[extname]' },
+        checks: { moduleLevelDirective: false },
+      },
+    },
+  })
+  return inputs.filter((path) => !path.startsWith('\0'))
+}

@@ -1,4 +1,7 @@
-import { build, type Plugin } from 'vite'
+import { resolve } from 'node:path'
+import { build, normalizePath, type Plugin } from 'vite'
+
+const ENGINE = normalizePath(resolve(import.meta.dirname, '../src'))
 
 /** Builds the console to one script and one style sheet in `dist/console`. Gives the files that went into them. */
 export async function buildConsole(): Promise<string[]> {
@@ -6,7 +9,12 @@ export async function buildConsole(): Promise<string[]> {
   const listInputs = (): Plugin => ({
     name: 'list-inputs',
     generateBundle(_, bundle) {
-      for (const output of Object.values(bundle)) if (output.type === 'chunk') inputs.push(...output.moduleIds)
+      for (const output of Object.values(bundle)) {
+        if (output.type !== 'chunk') continue
+        if (output.imports.length > 0)
+          this.error(`the console must be one file, and needs ${output.imports.join(', ')}`)
+        inputs.push(...output.moduleIds)
+      }
     },
   })
   await build({
@@ -27,6 +35,9 @@ export async function buildConsole(): Promise<string[]> {
       rolldownOptions: {
         input: `${import.meta.dirname}/main.tsx`,
         output: { entryFileNames: 'console.js', assetFileNames: 'console[extname]' },
+        // The wording of plans sits among modules that need Node. Only what the page calls is kept of them.
+        external: /^node:/,
+        treeshake: { moduleSideEffects: (path) => !path.startsWith('node:') && !path.startsWith(ENGINE) },
         checks: { moduleLevelDirective: false },
       },
     },

@@ -117,7 +117,9 @@ export function Ticks(props: {
       <input
         type="checkbox"
         checked={ticked.includes(name)}
-        onChange={({ target }) => onChange(target.checked ? [...ticked, name] : ticked.filter((other) => other !== name))}
+        onChange={({ target }) =>
+          onChange(target.checked ? [...ticked, name] : ticked.filter((other) => other !== name))
+        }
       />
       <span>{label(name)}</span>
     </label>

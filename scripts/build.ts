@@ -1,14 +1,13 @@
 import { execFileSync } from 'node:child_process'
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { build, type Metafile } from 'esbuild'
+import { build } from 'esbuild'
+import { buildConsole } from '../console/build.ts'
 import manifest from '../package.json' with { type: 'json' }
 
 // Libraries are bundled, which halves start-up time and pins what they depend on. Only `dependencies` stay outside.
 
-function licences({ inputs }: Metafile): string {
-  const folders = new Set(
-    Object.keys(inputs).flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
-  )
+function licences(inputs: readonly string[]): string {
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []))
   const packagesByText = new Map<string, string[]>()
   for (const folder of [...folders].sort()) {
     const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'))
@@ -22,7 +21,7 @@ function licences({ inputs }: Metafile): string {
 }
 
 if (existsSync('dist')) rmSync('dist', { recursive: true })
-const { metafile } = await build({
+const bundling = build({
   entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', offline: 'src/offline.ts' },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
@@ -44,6 +43,7 @@ const { metafile } = await build({
   metafile: true,
   logLevel: 'warning',
 })
+const [{ metafile }, consoleInputs] = await Promise.all([bundling, buildConsole()])
 chmodSync('dist/cli.js', 0o755)
-writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences(metafile))
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', licences([...Object.keys(metafile.inputs), ...consoleInputs]))
 execFileSync('npx', ['tsc', '-p', 'tsconfig.types.json'], { stdio: 'inherit' })

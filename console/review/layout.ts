@@ -2,6 +2,7 @@ import type { XYPosition } from '@xyflow/react'
 import { useEffect, useState } from 'react'
 import type { GraphResource } from '../../src/facade/review.ts'
 import type { LayoutRequest } from './layout.worker.ts'
+// oxlint-disable-next-line import/default -- Vite makes the constructor.
 import LayoutWorker from './layout.worker.ts?worker&inline'
 
 export const NODE_SIZE = { width: 208, height: 70 }

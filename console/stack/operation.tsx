@@ -37,7 +37,12 @@ function Rollback({ stack: { name, status, resources } }: { stack: StackPage }):
   return (
     <Notice tone="warn" title={hasBegun ? 'The rollback has stopped' : 'The stack has stopped where it failed'}>
       {hasBegun && <p>Mend the cause and continue, or skip what cannot go back.</p>}
-      <Ticks names={skippable} ticked={skip} onChange={setSkip} label={(path) => `Skip ${path}, and leave it as it is`} />
+      <Ticks
+        names={skippable}
+        ticked={skip}
+        onChange={setSkip}
+        label={(path) => `Skip ${path}, and leave it as it is`}
+      />
       <button type="button" disabled={isBusy} onClick={() => run(rollBack)}>
         {hasBegun ? 'Continue the rollback' : 'Roll back'}
       </button>

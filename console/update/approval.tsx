@@ -31,7 +31,11 @@ export function Approval(props: { stack: string; review: OpenReview; onEdit(): v
         />
         {losses.length === 0 && (
           <span className="soft">
-            {isBlocked ? 'A blocked plan cannot run.' : hasWork ? 'Exactly this plan will run.' : 'There is nothing to do.'}
+            {isBlocked
+              ? 'A blocked plan cannot run.'
+              : hasWork
+                ? 'Exactly this plan will run.'
+                : 'There is nothing to do.'}
           </span>
         )}
       </div>

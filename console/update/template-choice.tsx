@@ -26,7 +26,8 @@ export function TemplateChoice(props: {
 
   async function editCopy(): Promise<void> {
     const { template, isMasked } = await ask<ShownVersion>(`stacks/${stack}/versions/current`)
-    if (isMasked) throw new Error('Its text holds secret values, which stay on the server. Upload or paste the original.')
+    if (isMasked)
+      throw new Error('Its text holds secret values, which stay on the server. Upload or paste the original.')
     onChange({ template })
   }
 

@@ -9,6 +9,7 @@ import { AnnealError, messageOf } from '../model/errors.ts'
 import { receiveSignal, SIGNAL_PATH } from '../providers/builtin/wait-handle.ts'
 import { answerCloudFormation } from './cloudformation/app.ts'
 import type { Credentials } from './cloudformation/signature.ts'
+import { consoleApp } from './console/app.ts'
 import { acceptedKeys } from './credentials.ts'
 import { heatApi } from './heat/app.ts'
 import { type Host, readBody } from './host.ts'
@@ -23,7 +24,9 @@ export interface ServerOptions extends Host {
   readonly monitor?: Monitor
   /** How many operations it takes from a shared state's queue at once. */
   readonly concurrency?: number
-  /** Opens the Heat API. */
+  /** Other names that the console is reached by. */
+  readonly allowedHosts?: readonly string[]
+  /** Opens the Heat API and the console. */
   readonly token: string
   /** What may sign CloudFormation requests, beside the keys that were issued. */
   credentials(): Promise<Credentials | undefined>
@@ -41,7 +44,7 @@ const CLOSE_GRACE_MS = 5000
 function routes(host: Host, options: ServerOptions): Hono {
   const { store } = host.workspace
   const keys = acceptedKeys(host.workspace, options.credentials)
-  const { monitor } = options
+  const { monitor, token, hostname, allowedHosts = [] } = options
   return (monitor?.routes().use(monitor.timeRequests) ?? new Hono())
     .on(['PUT', 'POST'], `${SIGNAL_PATH}:id`, async (context) => {
       const body = await readBody(context, LARGEST_SIGNAL)
@@ -49,7 +52,8 @@ function routes(host: Host, options: ServerOptions): Hono {
         .catch(() => null)
       return context.body(null, await receiveSignal(store.records('providers'), context.req.param('id') ?? '', body))
     })
-    .all('/v1/*', heatApi(host, options.token))
+    .all('/v1/*', heatApi(host, token))
+    .route('/', consoleApp(host, { token, hostnames: [hostname, ...allowedHosts] }))
     .on(['GET', 'POST'], '/', (context) => answerCloudFormation(context, host, keys))
     .onError((error, context) => {
       host.onFault(context.req.path, error)

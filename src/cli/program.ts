@@ -88,7 +88,12 @@ function withBaseline(made: Command): Command {
 }
 
 withBaseline(
-  command(CHANGE, 'plan <template>', 'say what an update would do, and change nothing', ['text', 'json', 'markdown']),
+  command(CHANGE, 'plan <template>', 'say what an update would do, and change nothing', [
+    'text',
+    'json',
+    'markdown',
+    'html',
+  ]),
 )
   .option('--from-cloudformation <stack>', 'compare with a stack that CloudFormation manages; it is only read')
   .option('--refresh', 'with --stack: compare with the resources as they are now')
@@ -169,9 +174,13 @@ function service(made: Command, drainSeconds: number): Command {
 service(hosting('serve', 'serve the APIs until stopped'), 5)
   .option('--host <host>', 'the address to listen on', '127.0.0.1')
   .option('--port <n>', 'the port (default: 8300); 0 takes a free one', wholeNumber)
+  .option('--allow-host <name>', 'another name that the console is reached by (repeatable)', repeated)
   .option('--tls-cert <file>', 'serve HTTPS with this certificate')
   .option('--tls-key <file>', "the certificate's private key")
   .action(lazy(() => import('./commands/serve.ts'), 'serve'))
+hosting('console', 'open the console in a browser, on a private server').action(
+  lazy(() => import('./commands/console.ts'), 'openConsole'),
+)
 hosting('exec <command...>', 'run aws, cdk or openstack against a private server')
   .usage('[options] -- <command...>')
   .action(lazy(() => import('./commands/serve.ts'), 'exec'))

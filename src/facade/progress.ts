@@ -100,7 +100,7 @@ export async function progressOf(workspace: Workspace, name: string, operationId
     const own = group.filter(({ logicalId }) => logicalId !== undefined)
     const [first, last] = [own[0], own.at(-1)] as [StoredEvent, StoredEvent]
     const isOpen = isInProgress(last.status)
-    return timelineOf(group.map((event) => ({ ...event, tick: 0 }))).map(({ wave: _, ...step }) => ({
+    return timelineOf(group.map((event) => ({ ...event, tick: 0 }))).map((step) => ({
       ...step,
       start: first.time - origin,
       end: isOpen ? undefined : last.time - origin,
@@ -117,7 +117,7 @@ export async function progressOf(workspace: Workspace, name: string, operationId
     await Promise.all(Array.from(versions, (number) => needsOf(workspace, stack, number))),
   )
   const timed = steps.map((step): TimedStep => {
-    const { first: _first, last: _last, isOwn: _isOwn, ...shown } = step
+    const { wave: _wave, first: _first, last: _last, isOwn: _isOwn, ...shown } = step
     return { ...shown, critical: critical.has(step) }
   })
   return {

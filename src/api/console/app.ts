@@ -62,7 +62,11 @@ function api(host: Host, { token }: ConsoleAccess): Hono {
     return name
   }
 
-  async function begin(action: string, stack: string | undefined, work: () => Promise<StackOperation>): Promise<Started> {
+  async function begin(
+    action: string,
+    stack: string | undefined,
+    work: () => Promise<StackOperation>,
+  ): Promise<Started> {
     const { id, stackId, result } = await audited(workspace, { actor: ACTOR, action, stack }, work, (made) => made.id)
     result.catch((error: unknown) => host.onFault(stackId, error))
     return { operationId: id }
@@ -114,7 +118,9 @@ function api(host: Host, { token }: ConsoleAccess): Hono {
     })
     .post('/stacks/:name/cancel', async (context) => {
       const stack = context.req.param('name')
-      await audited(workspace, { actor: ACTOR, action: 'cancel', stack }, async () => cancel(workspace, await unlocked(stack)))
+      await audited(workspace, { actor: ACTOR, action: 'cancel', stack }, async () =>
+        cancel(workspace, await unlocked(stack)),
+      )
       return context.json({})
     })
     .post('/stacks/:name/rollback', async (context) => {

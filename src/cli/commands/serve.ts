@@ -22,6 +22,7 @@ interface HostOptions extends Pick<TemplateOptions, 'target' | 'plugin'> {
 interface ServeOptions extends HostOptions, ServiceOptions {
   readonly host: string
   readonly port?: number
+  readonly allowHost?: readonly string[]
   readonly tlsCert?: string
   readonly tlsKey?: string
 }
@@ -47,11 +48,12 @@ export async function serve(options: ServeOptions): Promise<void> {
       hostname: options.host,
       port: options.port ?? DEFAULT_PORT,
       tls,
+      allowedHosts: options.allowHost,
       token,
       credentials: ownCredentials(),
     })
     out.print(`anneal is listening on ${server.url}`)
-    if (file) monitor.log.info(`The token for the Heat API is in ${file}`)
+    if (file) monitor.log.info(`The token for the Heat API and /console is in ${file}`)
     if (options.target === 'sandbox') monitor.log.info('New stacks go to the sandbox: nothing real is made or changed.')
     if (!tls && !/^(127\.|::1$|localhost$)/.test(options.host))
       monitor.log.warn(

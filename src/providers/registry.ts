@@ -79,7 +79,7 @@ export class Registry {
       case 'aws':
         return (await import('./aws/target.ts')).awsTarget()
       case 'openstack':
-        return (await import('./openstack/target.ts')).openstackTarget()
+        return (await import('./openstack/target.ts')).openstackTarget(this.#services.records)
       case 'sandbox':
         return (await import('./sandbox/target.ts')).sandboxTarget(this.#services, (type) => factsOf(type, plugins))
       default:

@@ -1,9 +1,11 @@
 import type { ResourceType } from '../../resource/handlers.ts'
+import type { Records } from '../../resource/target.ts'
 
 /** An AWS type keeps AWS's whole property table, so it says which part of that it honours. */
 export type ServedType = ResourceType & { readonly honoured?: readonly string[]; readonly notes?: readonly string[] }
 
-export const TYPES: { readonly [type: string]: () => Promise<{ readonly default: ServedType }> } = {
+/** Without `records` a type serves only for its facts. */
+export const TYPES: { readonly [type: string]: (records?: Records) => Promise<{ readonly default: ServedType }> } = {
   'OS::Nova::Server': () => import('./nova/server.ts'),
   'OS::Nova::KeyPair': () => import('./nova/key-pair.ts'),
   'OS::Nova::ServerGroup': () => import('./nova/server-group.ts'),
@@ -32,5 +34,11 @@ export const TYPES: { readonly [type: string]: () => Promise<{ readonly default:
   'AWS::EC2::NetworkInterface': () => import('./aws/network-interface.ts'),
   'AWS::EC2::EIP': () => import('./aws/eip.ts'),
   'AWS::EC2::EIPAssociation': () => import('./aws/eip-association.ts'),
+  'AWS::AutoScaling::AutoScalingGroup': async (records) => ({
+    default: (await import('./aws/auto-scaling-group.ts')).autoScalingGroup(records),
+  }),
+  'AWS::AutoScaling::LaunchConfiguration': async (records) => ({
+    default: (await import('./aws/launch-configuration.ts')).launchConfiguration(records),
+  }),
   'AWS::S3::Bucket': () => import('./aws/bucket.ts'),
 }

@@ -24,8 +24,12 @@ function drift(type, props, observed) {
 
 const served = await support()
 
-test('every type has a case, but for the gateway, which makes no object', () => {
-  expect(served.map(({ type }) => type).filter((type) => !CASES[type])).toEqual(['AWS::EC2::InternetGateway'])
+test('every type has a case, but for the gateway, which makes no object, and groups, which have tests of their own', () => {
+  expect(served.map(({ type }) => type).filter((type) => !CASES[type])).toEqual([
+    'AWS::EC2::InternetGateway',
+    'AWS::AutoScaling::AutoScalingGroup',
+    'AWS::AutoScaling::LaunchConfiguration',
+  ])
 })
 
 test.concurrent.for(Object.keys(CASES))(

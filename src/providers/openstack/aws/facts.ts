@@ -16,6 +16,7 @@ interface Coverage {
   readonly attributes?: readonly string[]
   /** Attributes that, unlike on AWS, a replacement may share with the old resource. */
   readonly shared?: readonly string[]
+  readonly policies?: readonly string[]
   readonly validate?: (props: Props) => readonly string[]
   readonly notes?: readonly string[]
 }
@@ -58,7 +59,7 @@ export function defineAwsType<P>(coverage: Coverage, handlers: Handlers<P>): Aws
     properties,
     attributes: Object.fromEntries(attributes),
     taggable: honoured.includes('Tags'),
-    policies: [],
+    policies: coverage.policies ?? [],
     // A release makes room for the replacement, and unlike a delete it can be taken back.
     deleteFirst: false,
     name: handlers.release ? undefined : facts.name,

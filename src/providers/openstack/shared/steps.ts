@@ -16,7 +16,7 @@ export type Stage = {
 
 type Step = Pick<Call, 'resume' | 'startedAt' | 'repeated'>
 
-const IN_FLIGHT_MS = 2000
+export const IN_FLIGHT_MS = 2000
 
 export function stageOf(call: Step): Stage {
   return (call.resume ?? {}) as Stage

@@ -84,7 +84,7 @@ export async function convergeChild(
   )
   if (!definition) throw new Error('The template of the nested stack cannot be read')
 
-  const step = stepFor(found ? [found] : [], type, desired, run.rollingBack)
+  const step = stepFor(found ? [found] : [], type, desired, { rollingBack: run.rollingBack })
   const isKept = found?.current && found.status.endsWith('_COMPLETE') && step.kind === 'keep'
   if (found && known && isKept && (await isAtRest(run, known, definition))) {
     if (!isSameSet(found.uses, uses)) ledger.put(found, { uses })

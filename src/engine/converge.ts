@@ -5,7 +5,7 @@ import { desiredOf, outputsOf } from '../plan/desired.ts'
 import { DIALECTS } from '../plan/dialects.ts'
 import { readInstance } from '../plan/forecast.ts'
 import { evaluatorOf, type Goal, goalOf, spreadTags, typesOf, withExports } from '../plan/goal.ts'
-import { NameIndex, stepFor } from '../plan/step.ts'
+import { NameIndex, replaces, type Step, stepFor } from '../plan/step.ts'
 import type { Evaluator } from '../template/evaluate.ts'
 import type { Vertex } from '../template/graph.ts'
 import type { Hook } from '../template/hot/environment.ts'
@@ -103,7 +103,7 @@ class Convergence {
       const uses = needs.flatMap((need) => ledger.current(need)?.id ?? [])
       if (!('create' in type)) {
         const nest = { goal: this.#goal, resource, type, desired, obstacles, uses }
-        return await this.#paced(resource, () => convergeChild(run, ledger, nest, converge))
+        return await this.#paced(resource, undefined, () => convergeChild(run, ledger, nest, converge))
       }
       const context = {
         logicalId,
@@ -112,26 +112,35 @@ class Convergence {
         stackId: ledger.stack.id,
         leaving: this.#leaving,
       }
-      const step = stepFor(ledger.instancesOf(logicalId), type, desired, run.rollingBack)
+      const occasion = { rollingBack: run.rollingBack, lookup: run.world.lookup }
+      const step = await run.world.settle(() => stepFor(ledger.instancesOf(logicalId), type, desired, occasion))
       const take = () => new Stepper(run, ledger, type, desired, uses, context).take(step, obstacles)
-      return await (step.kind === 'keep' ? take() : this.#paced(resource, take))
+      return await this.#paced(resource, step, take)
     } catch (error) {
       return this.#fail(ledger.current(logicalId) ?? newInstance(logicalId, resource.type, true), error)
     }
   }
 
-  /** Changes a resource after its pause, and between its hooks. */
-  async #paced({ logicalId, type, pauseMs }: ResourceTemplate, change: () => Promise<boolean>): Promise<boolean> {
+  /** Takes a step after its pause, and between its hooks. As in Heat, pre-update holds a resource that stays as it is too. */
+  async #paced(resource: ResourceTemplate, step: Step | undefined, take: () => Promise<boolean>): Promise<boolean> {
     const [run, ledger] = [this.#run, this.#ledger]
-    if (pauseMs) {
+    const { logicalId, type, pauseMs } = resource
+    if (pauseMs && step?.kind !== 'keep') {
       await sleep(pauseMs, undefined, { signal: AbortSignal.any([run.stopping, run.halted]) }).catch(() => {})
       if (run.stopping.aborted || run.halted.aborted) return false
     }
-    const verb = ledger.current(logicalId)?.applied ? 'update' : 'create'
-    const pass = (hook: Hook) =>
+    const exists = ledger.current(logicalId)?.applied !== undefined
+    const isMade = !exists || (step !== undefined && replaces(step))
+    const pass = (applies: boolean, hook: Hook) =>
+      !applies ||
       !hasHook(ledger, logicalId, hook) ||
       passHook(run, ledger, ledger.current(logicalId) ?? newInstance(logicalId, type, false), hook)
-    return (await pass(`pre-${verb}`)) && (await change()) && pass(`post-${verb}`)
+    return (
+      (await pass(exists, 'pre-update')) &&
+      (await pass(isMade, 'pre-create')) &&
+      (await take()) &&
+      pass(step?.kind !== 'keep', isMade ? 'post-create' : 'post-update')
+    )
   }
 
   /** Its attempts stay on record, so the next update sees that it is not as the template says. */
@@ -146,7 +155,7 @@ class Convergence {
     const reason = reasonOf(this.#run, error)
     const verb = instance.applied ? 'UPDATE' : 'CREATE'
     if (error instanceof Restricted) this.#ledger.announce(instance, `${verb}_FAILED`, { reason })
-    else this.#ledger.mark(instance, `${verb}_FAILED`, undefined, { reason })
+    else this.#ledger.mark(instance, `${verb}_FAILED`, undefined, { reason, isRefusal: true })
     return this.#run.fail(this.#ledger, { logicalId: instance.logicalId, verb, reason })
   }
 }

@@ -6,7 +6,15 @@ import type { Journal } from './journal.ts'
 
 export type EventDetails = Pick<
   StackEvent,
-  'reason' | 'properties' | 'effect' | 'interruptedMs' | 'physicalId' | 'isEarly' | 'replacing' | 'heatStatus'
+  | 'reason'
+  | 'properties'
+  | 'effect'
+  | 'interruptedMs'
+  | 'physicalId'
+  | 'isEarly'
+  | 'isRefusal'
+  | 'replacing'
+  | 'heatStatus'
 >
 type Stamp = Pick<StackEvent, 'operationId' | 'clientToken'>
 

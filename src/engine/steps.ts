@@ -188,6 +188,19 @@ export class Stepper {
     return true
   }
 
+  /** Heat clears away an earlier try at a replacement before it begins another. */
+  async #dropFailedReplacements(): Promise<boolean> {
+    if (this.#context.rules.emptyLeftovers === 'first') return true
+    for (const other of this.#ledger.instancesOf(this.#context.logicalId))
+      if (
+        !other.applied &&
+        other.type === this.#type.type &&
+        (await performDelete(this.#run, this.#ledger, other)).kind !== 'done'
+      )
+        return false
+    return true
+  }
+
   /** A leaving instance that is this resource under another name. */
   #formerSelves(): Instance[] {
     const { rules, leaving } = this.#context
@@ -264,6 +277,7 @@ export class Stepper {
     const desired = await withSecrets(run, this.#desired, run.contextOf(ledger))
     return this.#whileDown(old !== undefined && type.deleteFirst === true, async () => {
       const startedAt = Date.now()
+      if (old && !(await this.#dropFailedReplacements())) return false
       if (old)
         ledger.mark(old, 'UPDATE_IN_PROGRESS', undefined, {
           reason: REPLACING,

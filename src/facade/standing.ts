@@ -44,7 +44,7 @@ export interface StandingOutput {
   readonly error?: string
 }
 
-/** Works the outputs out from the resources as they are now. What one that does not exist yet would give is null. */
+/** Works the outputs out from the resources as they are now. One that does not exist yet has its name for an id, and null attributes. */
 export async function standingOutputs(workspace: Workspace, stack: Stack, only?: string): Promise<StandingOutput[]> {
   const goal = stack.deletedAt === undefined ? await goalOfStack(workspace, stack) : undefined
   const outputs = goal?.template.outputs.filter(({ name }) => name === (only ?? name)) ?? []
@@ -62,6 +62,7 @@ export async function standingOutputs(workspace: Workspace, stack: Stack, only?:
   for (const instance of live) instances.set(instance.logicalId, instance)
   const evaluator = evaluatorOf(goal, (logicalId, attribute) => {
     const instance = instances.get(logicalId)
+    if (attribute === undefined) return instance?.physicalId ?? logicalId
     return instance?.applied ? readInstance(instance, attribute) : null
   })
   return outputs.map(({ name, description, value }) => {

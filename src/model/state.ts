@@ -263,6 +263,8 @@ export interface StackEvent {
   readonly effect?: 'no-interruption' | 'some-interruption' | 'replacement'
   /** On the first event of a replacement: whether a property asks for it. On the last: `made`. */
   readonly replacing?: 'edited' | 'forced' | 'made'
+  /** It reports a change that was refused before it began. */
+  readonly isRefusal?: boolean
   /** The status that Heat gives to an event that CloudFormation does not have. */
   readonly heatStatus?: string
   /** On the last event of an interrupting change: how long it took. */

@@ -197,7 +197,7 @@ class StackPlanner {
 
     const { desired, obstacles } = desiredOf(this.#evaluator, resource, facts, spreadTags(goal))
     const instances = this.#instances.get(logicalId) ?? []
-    const step = stepFor(instances, facts, desired)
+    const step = stepFor(instances, facts, desired, { lookup: goal.inputs.lookup })
     const nested = facts.nesting && this.#planChild({ path, facts, desired, step }, vertex, instances)
     const needs = vertex.needs.filter((need) => this.#resources.get(need)?.change)
     const planned = { path, facts, desired, step, vertex, ...nested }

@@ -1,3 +1,4 @@
+import type { Lookup } from '../model/stack-context.ts'
 import { type Desired, type Instance } from '../model/state.ts'
 import {
   fingerprint,
@@ -61,6 +62,19 @@ function physicalDifferences(facts: Facts, from: Desired, to: Desired): Differen
   return facts.updatable ? [...inProperties, ...beside(STACK_TAGS, from.tags, to.tags)] : [...inProperties]
 }
 
+export interface Occasion {
+  readonly rollingBack?: boolean
+  readonly lookup?: Lookup
+}
+
+/** Settles a doubt that the target can answer. Questions are stored, so none is asked about a secret. */
+function withAnswer(difference: Difference, lookup: Lookup | undefined): Difference {
+  const { differs, before, after } = difference
+  if (differs === undefined || hasSecret(before) || hasSecret(after) || lookup?.('exists', differs) !== false)
+    return difference
+  return { ...difference, effect: 'no-interruption', condition: undefined, note: 'the name and the id mean the same' }
+}
+
 /** Why an instance is replaced whatever the template has changed. */
 function condemned(instance: Instance, facts: Facts, { props }: Desired): Difference[] {
   const hasFailed = facts.replacedAfterFailure && instance.status === 'UPDATE_FAILED' && instance.attempts.length > 0
@@ -72,10 +86,16 @@ function condemned(instance: Instance, facts: Facts, { props }: Desired): Differ
   return note ? beside('Status', 'old', 'new', 'replacement').map((difference) => ({ ...difference, note })) : []
 }
 
-function stepFrom(instance: Instance, applied: Desired, facts: Facts, desired: Desired, rollingBack: boolean): Step {
+function stepFrom(
+  instance: Instance,
+  applied: Desired,
+  facts: Facts,
+  desired: Desired,
+  { rollingBack, lookup }: Occasion,
+): Step {
   const physical =
     instance.type === facts.type
-      ? physicalDifferences(facts, applied, desired)
+      ? physicalDifferences(facts, applied, desired).map((difference) => withAnswer(difference, lookup))
       : beside('Type', instance.type, facts.type, 'replacement')
   if (!rollingBack) physical.push(...condemned(instance, facts, desired))
 
@@ -114,9 +134,9 @@ export function replaces(step: Step): boolean {
 }
 
 /** Chooses the step for a logical id from its instances. The planner and the engine both ask here. */
-export function stepFor(instances: readonly Instance[], facts: Facts, desired: Desired, rollingBack = false): Step {
+export function stepFor(instances: readonly Instance[], facts: Facts, desired: Desired, occasion: Occasion = {}): Step {
   const stepOf = (instance: Instance | undefined): Step =>
-    instance?.applied ? stepFrom(instance, instance.applied, facts, desired, rollingBack) : { kind: 'create' }
+    instance?.applied ? stepFrom(instance, instance.applied, facts, desired, occasion) : { kind: 'create' }
   const step = stepOf(instances.find((instance) => instance.current))
   if (step.kind !== 'create' && !replaces(step)) return step
   // An update that stopped half-way has not deleted what it replaced or removed, and that may be wanted again.

@@ -20,6 +20,8 @@ export interface Verdict {
   readonly condition?: string
   /** Why the effect is what it is, or how it is carried out. */
   readonly note?: string
+  /** An `exists` lookup that is false when the two values name the same thing. */
+  readonly differs?: string
   /** The change destroys data although the resource stays. */
   readonly losesData?: boolean
 }

@@ -9,11 +9,17 @@ function lineStartsOf(text: string): number[] {
 
 /** Turns offsets into lines and columns. */
 export class Locator {
-  readonly #source: Source
+  #source: Source
   #lineStarts: number[] | undefined
 
   constructor(source: Source) {
     this.#source = source
+  }
+
+  /** Offsets are from now on in this text, which has the same lines. */
+  reindented(text: string): void {
+    this.#source = { ...this.#source, text }
+    this.#lineStarts = undefined
   }
 
   position(offset: number): Position {

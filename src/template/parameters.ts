@@ -32,7 +32,9 @@ export function resolveParameters(document: Document, complete: Props, lookup: L
   return mapValues(complete, (value: Value, name) => {
     const parameter = document.parameters.get(name)
     if (!parameter || hasUnknown(value)) return value
-    const resolved = parameter.resolve(reveal(value), lookup)
+    // Questions are stored as they are asked, so whether a secret names something is left for its user to find.
+    const discreet: Lookup = (kind, key) => (kind === 'exists' ? true : lookup(kind, key))
+    const resolved = parameter.resolve(reveal(value), hasSecret(value) ? discreet : lookup)
     return hasSecret(value) ? seal(resolved) : resolved
   })
 }

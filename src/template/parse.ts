@@ -193,13 +193,31 @@ export function tooLarge(file: string): InputError {
   })
 }
 
+/** How much text may be read again for the sake of lines that are indented too little. */
+const REREAD_CHARACTERS = 4_000_000
+
+/** AWS and Heat let a quoted text or a [...] go on at any indentation, where YAML 1.2 does not. It means nothing there. */
+function parseLeniently(original: string): { text: string; events: Event[] } {
+  let first: unknown
+  for (let [text, spent] = [original, 0]; ; spent += text.length + 1000) {
+    try {
+      return { text, events: parseEvents(text, { maxDepth: 2 * DEEPEST }) }
+    } catch (error) {
+      first ??= error
+      const mark = error instanceof YAMLException && error.reason === 'deficient indentation' && error.mark
+      if (!mark || mark.position >= text.length || spent > REREAD_CHARACTERS) throw first
+      text = `${text.slice(0, mark.position - mark.column)}        ${text.slice(mark.position - mark.column)}`
+    }
+  }
+}
+
 /** Reads JSON or YAML into a tree with positions. */
 export function parse(source: Source, locator = new Locator(source)): Node {
   const { text, file } = source
   if (Buffer.byteLength(text) > LIMITS.templateBytes) throw tooLarge(file)
-  let events: Event[]
+  let read: ReturnType<typeof parseLeniently>
   try {
-    events = parseEvents(text, { maxDepth: 2 * DEEPEST })
+    read = parseLeniently(text)
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error
     const at = { file, line: (error.mark?.line ?? 0) + 1, column: (error.mark?.column ?? 0) + 1 }
@@ -210,5 +228,6 @@ export function parse(source: Source, locator = new Locator(source)): Node {
     if (slip) throw new InputError(slip.cause, { file, line: slip.line, column: 1 }, official)
     throw new InputError(`not valid ${format}: ${error.reason}`, at, official)
   }
-  return new TreeBuilder(text, events, locator).document()
+  if (read.text !== text) locator.reindented(read.text)
+  return new TreeBuilder(read.text, read.events, locator).document()
 }

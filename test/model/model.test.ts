@@ -77,7 +77,7 @@ describe('the model notices an engine that breaks a rule', () => {
     const outfile = resolve(import.meta.dirname, `../../dist/mutant-${randomUUID()}.mjs`)
     onTestFinished(() => rmSync(outfile, { force: true }))
     const breakRule = (bundler) => {
-      bundler.onResolve({ filter: /\/(aws|openstack)\// }, () => ({ external: true }))
+      bundler.onResolve({ filter: /^\..*\/(aws|openstack)\// }, () => ({ external: true }))
       bundler.onLoad({ filter: /\.ts$/ }, (loaded) =>
         loaded.path === path ? { contents: source.replaceAll(rule, broken), loader: 'ts' } : undefined,
       )

@@ -42,6 +42,7 @@ export function eventsOf(event: StackEvent): Shown[] {
   if (heatStatus) return [{ status: heatStatus, reason }]
   if (logicalId === undefined) return ofStackEvent(event)
   const plain = (shown: string) => ({ status: shown, reason: STATE_CHANGED })
+  if (event.isRefusal) return [plain(status.replace('FAILED', 'IN_PROGRESS')), { status, reason }]
   if (replacing === 'made') return [{ status: status.replace('UPDATE', 'CREATE'), reason }]
   if (replacing === 'forced') return [plain('CREATE_IN_PROGRESS')]
   if (replacing) {

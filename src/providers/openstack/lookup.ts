@@ -19,10 +19,20 @@ function among(of: Collection<all.Named>): Test {
   return async (cloud, value) => (await candidates(cloud, of, value)).length > 0
 }
 
+/** Of two references, as a JSON list: false when both mean one and the same thing. */
+function another(of: Collection<all.Named>): Test {
+  return async (cloud, pair) => {
+    const found = await Promise.all((JSON.parse(pair) as string[]).map((reference) => candidates(cloud, of, reference)))
+    return found.some((items) => items.length !== 1 || items[0]?.id !== found[0]?.[0]?.id)
+  }
+}
+
 const keyPair: Test = async (cloud, name) => (await cloud.find(all.keyPairs, name)) !== undefined
 
-/** HOT's custom constraints and CloudFormation's parameter types. */
+/** The doubts of a plan, HOT's custom constraints and CloudFormation's parameter types. */
 const EXISTS: { readonly [kind: string]: Test } = {
+  'another flavor': another(all.flavors),
+  'another image': another(all.images),
   'nova.flavor': among(all.flavors),
   'nova.server': among(all.servers),
   'nova.keypair': keyPair,

@@ -24,6 +24,8 @@ import { FORMAT_ERROR, Shape } from './shape.ts'
 const EXTENSIONS = 'AWS::LanguageExtensions'
 const SECTIONS = [
   'AWSTemplateFormatVersion',
+  // Heat's name for CloudFormation's format in YAML.
+  'HeatTemplateFormatVersion',
   'Description',
   'Metadata',
   'Transform',

@@ -20,7 +20,7 @@ export interface Scope {
   readonly parameters: ReadonlyMap<string, unknown>
   readonly conditions: ReadonlyMap<string, unknown>
   readonly resources: ReadonlyMap<string, Referent>
-  /** The resources whose condition is false. A reference to one gives null. */
+  /** The resources whose condition is false. A depends_on that names one is left out. */
   readonly absent: ReadonlySet<string>
   readonly facade: Props | undefined
   /** The value of an expression that rests on no resource. */
@@ -126,11 +126,11 @@ export class ExpressionCompiler {
     throw this.#error(node, `there is no parameter ${name}.${didYouMean(name, parameters.keys())}`)
   }
 
-  #resource(node: Node, use: (resource: Referent) => Expression): Expression {
-    const [name, { resources, absent }] = [this.#name('a resource', node), this.#scope]
+  #resource(node: Node): Referent {
+    const [name, { resources }] = [this.#name('a resource', node), this.#scope]
     const resource = resources.get(name)
     if (!resource) throw this.#error(node, `there is no resource ${name}.${didYouMean(name, resources.keys())}`)
-    return absent.has(name) ? literal(null, node.at) : use(resource)
+    return resource
   }
 
   #function(name: string, node: Node): Expression {
@@ -146,10 +146,10 @@ export class ExpressionCompiler {
       case 'Ref':
         return this.#function(resources.has(nameOf(node) ?? '') ? 'get_resource' : 'get_param', node)
       case 'get_resource':
-        return this.#resource(node, (resource) => referenceTo(resource, at))
+        return referenceTo(this.#resource(node), at)
       case 'get_attr': {
         const [first = node, ...steps] = this.#items(name, node, version < '2015-10-15' ? 2 : 1, Infinity)
-        return this.#resource(first, (resource) => attributeOf(resource, compiled(steps), at))
+        return attributeOf(this.#resource(first), compiled(steps), at)
       }
       case 'get_file':
         return { kind: 'lookup', source: 'document', key: literal(this.#scope.shape.text(node, 'a file name'), at), at }

@@ -1,4 +1,4 @@
-import { hasUnknown, type JsonMap, reveal } from '../../../model/value.ts'
+import { hasUnknown, isList, type JsonMap, reveal } from '../../../model/value.ts'
 import { anything, defineResource, oneOf, text } from '../../../resource/define.ts'
 import { done, ResourceError } from '../../../resource/handlers.ts'
 import { CONVERSIONS } from '../../../template/hot/parameters.ts'
@@ -7,6 +7,7 @@ import { IN_PLACE, nameFor, RECORD_ONLY } from './shared.ts'
 const MISFIT = 'value is not of the given type.'
 
 function valueOf({ type, value = null }: JsonMap) {
+  if (type === 'comma_delimited_list' && isList(value)) return value
   return typeof type === 'string' && value !== null ? CONVERSIONS[type]?.(value) : value
 }
 

@@ -24,7 +24,7 @@ export function mayBeRespelled(before: Value | undefined, after: Value | undefin
   return typeof before === 'string' && typeof after === 'string' && isId(before) !== isId(after)
 }
 
-function byPolicy(policy: string, verdicts: Record<string, Verdict>, summary: string, isReference = true): Rule {
+function byPolicy(policy: string, verdicts: Record<string, Verdict>, summary: string, names?: string): Rule {
   return {
     worst: 'replacement',
     summary: `${policy} decides: ${summary}`,
@@ -34,8 +34,12 @@ function byPolicy(policy: string, verdicts: Record<string, Verdict>, summary: st
       if (before === undefined || after === undefined) return REPLACE
       const verdict = typeof chosen === 'string' ? own(verdicts, chosen) : undefined
       if (!verdict) return { ...REPLACE, condition: `it depends on ${policy}` }
-      return isReference && mayBeRespelled(before, after)
-        ? { ...verdict, condition: 'the name and the id may mean the same' }
+      return names && mayBeRespelled(before, after)
+        ? {
+            ...verdict,
+            condition: 'the name and the id may mean the same',
+            differs: `another ${names}=${JSON.stringify([before, after])}`,
+          }
         : verdict
     },
   }
@@ -89,13 +93,14 @@ export const properties = {
   tags,
   flavor: text({
     required: true,
-    change: byPolicy('flavor_update_policy', { RESIZE, REPLACE }, 'RESIZE interrupts and REPLACE replaces'),
+    change: byPolicy('flavor_update_policy', { RESIZE, REPLACE }, 'RESIZE interrupts and REPLACE replaces', 'flavor'),
   }),
   image: text({
     change: byPolicy(
       'image_update_policy',
       { REBUILD, REBUILD_PRESERVE_EPHEMERAL: REBUILD, REPLACE },
       'a rebuild interrupts and REPLACE replaces',
+      'image',
     ),
   }),
   user_data: text({
@@ -106,7 +111,6 @@ export const properties = {
       'user_data_update_policy',
       { REPLACE, REBUILD, IGNORE: { effect: 'no-interruption', note: 'the server keeps its old user data' } },
       'REPLACE replaces, REBUILD interrupts and IGNORE does nothing',
-      false,
     ),
   }),
   flavor_update_policy: text({ ...IN_PLACE, default: 'RESIZE', check: oneOf('RESIZE', 'REPLACE') }),

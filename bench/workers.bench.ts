@@ -101,8 +101,9 @@ function multiply(state: string): Promise<unknown> {
   const copies = "(select 'copy' || n || '-' as copy from generate_series(1, 99) n) copies"
   return withClient(state, (client) =>
     client.query(`set search_path = anneal;
-      insert into stacks (id, name, live_name, root_id, data, tenant, status, created_at)
-        select ${renamed('id', 'name', 'live_name', 'root_id', 'data')}, tenant, status, created_at from stacks, ${copies};
+      insert into stacks (id, name, live_name, root_id, data, tenant, status, created_at, summary)
+        select ${renamed('id', 'name', 'live_name', 'root_id', 'data')}, tenant, status, created_at, summary
+        from stacks, ${copies};
       insert into instances (id, stack_id, data) select copy || id, ${renamed('stack_id')}, data from instances, ${copies};
       insert into events (stack_id, root_id, data, logical_id, operation_id, time)
         select ${renamed('stack_id', 'root_id', 'data')}, logical_id, operation_id, time from events, ${copies};

@@ -1,9 +1,9 @@
-import type { Export, Instance, ResourceStatus, Stack, StackStatus, Tags } from '../model/state.ts'
+import type { Export, Instance, ResourceStatus, StackStatus, Tags } from '../model/state.ts'
 import { type Json, type JsonMap, masked, reveal } from '../model/value.ts'
 import { pathOf } from '../plan/moves.ts'
 import { outputValues } from '../plan/nested.ts'
 import { byLogicalId } from '../plan/removals.ts'
-import type { StoredEvent } from '../store/stacks.ts'
+import type { Listed, StoredEvent } from '../store/stacks.ts'
 import { findStack, notesOn, type Workspace } from './workspace.ts'
 
 // What can be read of a stack. None of it holds a secret.
@@ -53,7 +53,7 @@ export interface HistoryEntry {
 
 const iso = (time: number) => new Date(time).toISOString()
 
-function summaryOf({ name, id, status, binding, description, createdAt, updatedAt }: Stack): StackSummary {
+function summaryOf({ name, id, status, binding, description, createdAt, updatedAt }: Listed): StackSummary {
   return {
     name,
     id,
@@ -66,9 +66,7 @@ function summaryOf({ name, id, status, binding, description, createdAt, updatedA
 }
 
 export async function list({ store, tenant }: Workspace): Promise<StackSummary[]> {
-  return (await store.stacks.list(tenant, { rootsOnly: true }))
-    .map(summaryOf)
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
+  return (await store.stacks.roots(tenant)).map(summaryOf)
 }
 
 /** One instance for each logical id: the current one, or else one that is on its way out. */

@@ -4,6 +4,7 @@ import type { Job } from './backend.ts'
 import type { Codec } from './codec.ts'
 import { runPrepared } from './prepared.ts'
 import type { Database } from './schema.ts'
+import { shortKey } from './short-key.ts'
 
 /** Writes that become durable together. A later write of a record replaces an earlier one. */
 export class Batch {
@@ -42,6 +43,7 @@ async function writeStack(tx: Database, codec: Codec, stack: Stack): Promise<voi
     live_name: status === 'DELETE_COMPLETE' ? null : name,
     root_id: stack.rootId,
     status,
+    summary: JSON.stringify([stack.binding.target, stack.description, stack.updatedAt]),
     deleted_at: status === 'DELETE_COMPLETE' ? (stack.deletedAt ?? Date.now()) : null,
     operation_id: stack.operation?.id ?? null,
     ...codec.pack(stack),
@@ -95,7 +97,7 @@ export async function writeBatch(tx: Database, codec: Codec, rootId: string, bat
       root_id: rootId,
       logical_id: event.logicalId ?? null,
       operation_id: event.operationId ?? null,
-      client_token: event.path === '' ? (event.clientToken ?? null) : null,
+      client_token: event.path === '' && event.clientToken !== undefined ? shortKey(event.clientToken) : null,
       time: event.time,
       data: JSON.stringify(event),
     }))

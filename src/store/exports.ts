@@ -4,6 +4,7 @@ import { chunks } from './batch.ts'
 import type { Codec } from './codec.ts'
 import type { Lease, Leases } from './leases.ts'
 import type { Database } from './schema.ts'
+import { shortKey } from './short-key.ts'
 
 type Owner = Pick<Stack, 'tenant' | 'binding'>
 
@@ -44,14 +45,14 @@ export class Exports {
     const rows = await this.#db
       .selectFrom('imports')
       .selectAll()
-      .where('name', '=', name)
+      .where('name', '=', shortKey(name))
       .orderBy('stack_name')
       .execute()
     return rows.filter((row) => isOf(tenant, row)).map((row) => row.stack_name)
   }
 
   async get(owner: Owner, name: string, db = this.#db): Promise<Export | undefined> {
-    const row = await this.#select(owner, db).where('name', '=', name).executeTakeFirst()
+    const row = await this.#select(owner, db).where('name', '=', shortKey(name)).executeTakeFirst()
     return row && this.#codec.unpack(row)
   }
 
@@ -60,7 +61,7 @@ export class Exports {
       .selectFrom('imports')
       .select('stack_name')
       .where('namespace', '=', namespaceOf(owner))
-      .where('name', '=', name)
+      .where('name', '=', shortKey(name))
       .where('root_id', '!=', exceptRoot)
       .orderBy('stack_name')
       .execute()
@@ -73,7 +74,12 @@ export class Exports {
       await this.#backend.lock(tx, namespaceOf(importer), 'shared')
       await this.#leases.renew(lease, tx)
       const found = await this.get(importer, name, tx)
-      const lock = { namespace: namespaceOf(importer), name, root_id: lease.rootId, stack_name: importer.name }
+      const lock = {
+        namespace: namespaceOf(importer),
+        name: shortKey(name),
+        root_id: lease.rootId,
+        stack_name: importer.name,
+      }
       if (found)
         await tx
           .insertInto('imports')
@@ -91,15 +97,16 @@ export class Exports {
     db = this.#db,
   ): Promise<StandingExport[]> {
     const rows = await this.#select(root, db).where('root_id', '=', root.id).execute()
-    for (const chunk of chunks(wanted.map(({ name }) => name))) {
+    for (const chunk of chunks(wanted.map(({ name }) => shortKey(name)))) {
       rows.push(...(await this.#select(root, db).where('name', 'in', chunk).where('root_id', '!=', root.id).execute()))
     }
     const standing: StandingExport[] = []
     for (const row of rows) {
+      const entry = this.#codec.unpack<Export>(row)
       standing.push({
-        ...this.#codec.unpack<Export>(row),
+        ...entry,
         own: row.root_id === root.id,
-        importers: await this.#importers(root, row.name, root.id, db),
+        importers: await this.#importers(root, entry.name, root.id, db),
       })
     }
     return standing
@@ -126,7 +133,7 @@ export class Exports {
           .values(
             chunk.map((entry) => ({
               namespace: namespaceOf(root),
-              name: entry.name,
+              name: shortKey(entry.name),
               root_id: root.id,
               ...this.#codec.pack(entry),
             })),

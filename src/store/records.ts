@@ -2,6 +2,7 @@ import type { Json } from '../model/value.ts'
 import type { Backend } from './backend.ts'
 import type { Codec } from './codec.ts'
 import type { Database } from './schema.ts'
+import { shortKey } from './short-key.ts'
 
 interface Queued {
   readonly key: string
@@ -30,7 +31,7 @@ export class RecordSpace<T extends object | Json = Json> {
       .selectFrom('records')
       .select(['data', 'secrets'])
       .where('space', '=', this.#space)
-      .where('key', '=', key)
+      .where('key', '=', shortKey(key))
       .executeTakeFirst()
     return row && this.#codec.unpack<T>(row)
   }
@@ -52,7 +53,7 @@ export class RecordSpace<T extends object | Json = Json> {
     return this.#write(key, async (tx) => {
       // One statement, so that the record that stands in the way cannot be deleted before it is read.
       const row = await this.#insert(tx, key, value)
-        .onConflict((conflict) => conflict.columns(['space', 'key']).doUpdateSet({ key }))
+        .onConflict((conflict) => conflict.columns(['space', 'key']).doUpdateSet({ space: this.#space }))
         .returning(['data', 'secrets'])
         .executeTakeFirstOrThrow()
       return this.#codec.unpack<T>(row)
@@ -73,12 +74,12 @@ export class RecordSpace<T extends object | Json = Json> {
 
   delete(key: string): Promise<void> {
     return this.#write(key, async (tx) => {
-      await tx.deleteFrom('records').where('space', '=', this.#space).where('key', '=', key).execute()
+      await tx.deleteFrom('records').where('space', '=', this.#space).where('key', '=', shortKey(key)).execute()
     })
   }
 
   #insert(tx: Database, key: string, value: T) {
-    return tx.insertInto('records').values({ space: this.#space, key, ...this.#codec.packWhole(value) })
+    return tx.insertInto('records').values({ space: this.#space, key: shortKey(key), ...this.#codec.packWhole(value) })
   }
 
   #write<R>(key: string, work: (tx: Database) => Promise<R>): Promise<R> {

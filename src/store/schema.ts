@@ -17,6 +17,8 @@ export interface Tables {
     root_id: string
     status: string
     created_at: number
+    /** What a listing shows beside the columns, so that it need not read whole stacks. */
+    summary: string
     deleted_at: number | null
     /** While an operation is unfinished. */
     operation_id: string | null
@@ -81,6 +83,7 @@ export const TABLES: {
       root_id: 'text',
       status: 'text',
       created_at: 'double precision',
+      summary: 'text',
       deleted_at: 'double precision?',
       operation_id: 'text?',
       protection: 'text',

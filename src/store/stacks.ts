@@ -3,9 +3,14 @@ import type { Instance, Protection, Stack, StackEvent, StackState, StackStatus, 
 import { reveal } from '../model/value.ts'
 import type { Codec } from './codec.ts'
 import type { Database } from './schema.ts'
+import { shortKey } from './short-key.ts'
 
 export type StoredStack = Stack & { readonly protection: Protection }
 export type StoredEvent = StackEvent & { readonly seq: number }
+
+export type Listed = Pick<Stack, 'id' | 'name' | 'status' | 'description' | 'createdAt' | 'updatedAt'> & {
+  readonly binding: Pick<Stack['binding'], 'target'>
+}
 
 export interface StackQuery {
   readonly statuses?: readonly StackStatus[]
@@ -72,6 +77,30 @@ export class Stacks {
       )
     }
     return (await (limit === undefined ? query : query.limit(limit)).execute()).map((row) => this.#unpack(row, open))
+  }
+
+  /** Every root stack that has not been deleted, in the order of their names. */
+  async roots(tenant: string): Promise<Listed[]> {
+    const rows = await this.#db
+      .selectFrom('stacks')
+      .select(['id', 'name', 'status', 'created_at', 'summary'])
+      .where('tenant', '=', tenant)
+      .where('live_name', 'is not', null)
+      .whereRef('root_id', '=', 'id')
+      .orderBy('live_name')
+      .execute()
+    return rows.map(({ id, name, status, created_at: createdAt, summary }) => {
+      const [target, description, updatedAt] = JSON.parse(summary)
+      return {
+        id,
+        name,
+        status: status as StackStatus,
+        createdAt,
+        binding: { target },
+        description: description ?? undefined,
+        updatedAt: updatedAt ?? undefined,
+      }
+    })
   }
 
   async nestedIds(rootId: string): Promise<string[]> {
@@ -172,7 +201,7 @@ export class Stacks {
     const row = await this.#db
       .selectFrom('events')
       .select('data')
-      .where('client_token', '=', clientToken)
+      .where('client_token', '=', shortKey(clientToken))
       .where('stack_id', '=', rootId)
       .orderBy('seq')
       .executeTakeFirst()

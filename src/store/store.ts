@@ -10,6 +10,7 @@ import { LEASE_MS, type Lease, Leases } from './leases.ts'
 import { Messages } from './messages.ts'
 import { RecordSpace } from './records.ts'
 import type { Database } from './schema.ts'
+import { shortKey } from './short-key.ts'
 import { Stacks } from './stacks.ts'
 
 /** All stored state, over any database that has the schema. */
@@ -66,7 +67,7 @@ export class Store {
   async #close(lease: Lease, imports: readonly string[] | undefined, tx: Database): Promise<void> {
     const { rootId } = lease
     if (imports) {
-      const kept = new Set(imports)
+      const kept = new Set(imports.map(shortKey))
       const held = await tx.selectFrom('imports').select('name').where('root_id', '=', rootId).execute()
       for (const names of chunks(held.map(({ name }) => name).filter((name) => !kept.has(name)))) {
         await tx.deleteFrom('imports').where('root_id', '=', rootId).where('name', 'in', names).execute()

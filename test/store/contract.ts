@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto'
 import { expect, test, vi } from 'vitest'
 import { Secret } from '../../src/model/value.ts'
 import { exportObstacles } from '../../src/plan/exports.ts'
@@ -134,6 +135,24 @@ export function storeContract(fresh) {
     expect(await store.stacks.find('', 'a')).toBeUndefined()
     expect(await store.stacks.find('', 'a\0b')).toMatchObject({ name: 'a\0b', description: 'c\0d' })
     expect(await reasons(store, stack)).toEqual(['e\0f'])
+  })
+
+  test('names too long for an index are kept, and told apart', async () => {
+    const [store] = await two()
+    const long = randomBytes(3000).toString('hex')
+    const names = [`${long}a`, `${long}b`]
+    const [owner, importer] = [await held(store, 'owner'), await held(store, 'importer')]
+    const wanted = names.map((name) => ({ name, value: name.at(-1) }))
+    await store.exports.publish(owner.lease, owner.stack, wanted, () => undefined)
+    for (const entry of wanted) {
+      expect(await store.exports.import(importer.lease, importer.stack, entry.name)).toEqual(entry)
+      expect(await store.records('space').claim(entry.name, entry.value)).toBe(entry.value)
+    }
+    const closing = batchOf(importer.stack, ['end'], { closing: { imports: [names[0]] } })
+    closing.events[0].clientToken = long
+    await store.commit(importer.lease, closing)
+    expect(await Promise.all(names.map((name) => store.exports.importersIn('', name)))).toEqual([['importer'], []])
+    expect(await store.stacks.firstEventWith(importer.stack.id, long)).toMatchObject({ reason: 'end' })
   })
 
   test('secrets are stored encrypted, and open only when asked', async () => {

@@ -42,7 +42,7 @@ export async function startCluster() {
   let databases = 0
 
   async function stopProcesses(): Promise<void> {
-    await Promise.all(Array.from(children, (child) => child.kill() && once(child, 'exit')))
+    await Promise.all([...children].filter((child) => child.kill()).map((child) => once(child, 'exit')))
     children.clear()
   }
 

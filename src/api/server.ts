@@ -11,7 +11,7 @@ import { answerCloudFormation } from './cloudformation/app.ts'
 import type { Credentials } from './cloudformation/signature.ts'
 import { consoleApp } from './console/app.ts'
 import { acceptedKeys } from './credentials.ts'
-import { heatApi } from './heat/app.ts'
+import { auditedHeatApi } from './heat-audit.ts'
 import { type Host, readBody } from './host.ts'
 import type { Monitor } from './operations.ts'
 
@@ -52,7 +52,7 @@ function routes(host: Host, options: ServerOptions): Hono {
         .catch(() => null)
       return context.body(null, await receiveSignal(store.records('providers'), context.req.param('id') ?? '', body))
     })
-    .all('/v1/*', heatApi(host, token))
+    .all('/v1/*', auditedHeatApi(host, token))
     .route('/', consoleApp(host, { token, hostnames: [hostname, ...allowedHosts] }))
     .on(['GET', 'POST'], '/', (context) => answerCloudFormation(context, host, keys))
     .onError((error, context) => {

@@ -23,6 +23,7 @@ export async function audited<T>(
   { stack, subject, ...asked }: Asked,
   work: (workspace: Workspace) => Promise<T>,
   idOf?: (result: T) => string | undefined,
+  refusalIn?: (result: T) => string | undefined,
 ): Promise<T> {
   const { store, tenant } = workspace
   const named = stack === undefined ? undefined : ((await store.stacks.find(tenant, stack))?.name ?? stack)
@@ -33,16 +34,16 @@ export async function audited<T>(
     stack: named?.slice(0, LONGEST_NAME),
     subject: subject?.slice(0, LONGEST_NAME),
   })
-  let operationId: string | undefined
+  let begun: Partial<AuditEntry> = {}
   const observe: Workspace['observe'] = (running) => {
-    operationId = running.id
+    begun = { operationId: running.id, stack: running.state.stack.name }
     workspace.observe?.(running)
   }
   // The answer stands even if it cannot be added to the entry.
-  const conclude = (more: Partial<AuditEntry>) => complete({ operationId, ...more }).catch(() => {})
+  const conclude = (more: Partial<AuditEntry>) => complete({ ...begun, ...more }).catch(() => {})
   try {
     const result = await work({ ...workspace, observe })
-    await conclude({ outcome: 'accepted', operationId: idOf?.(result) ?? operationId })
+    await conclude({ outcome: refusalIn?.(result) ?? 'accepted', operationId: idOf?.(result) ?? begun.operationId })
     return result
   } catch (error) {
     await conclude({ outcome: codeOf(error) ?? (error instanceof InputError ? 'bad-input' : 'error') })

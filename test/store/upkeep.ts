@@ -95,6 +95,22 @@ export function upkeepContract(fresh) {
     expect((await api.update({ A: topic({ DisplayName: 'three' }) })).StackStatus).toBe('UPDATE_COMPLETE')
   })
 
+  test("the audit trail has the Heat API's changes, and nothing of a stranger's", async () => {
+    const scratch = await fresh({ ANNEAL_TOKEN: SECRET, OS_AUTH_URL: '', OS_CLOUD: '' })
+    const { url } = await serve(undefined, scratch)
+    const body = JSON.stringify({ stack_name: 'hot', template: { heat_template_version: '2021-04-16' } })
+    const send = async (method, path, token = SECRET) =>
+      (await fetch(`${url}/v1/team/${path}`, { method, body, headers: { 'x-auth-token': token } })).status
+    expect(await send('POST', 'stacks', 'wrong')).toBe(401)
+    expect(await send('POST', 'stacks/preview')).toBe(200)
+    expect(await send('POST', 'stacks')).toBe(201)
+    expect(await send('DELETE', 'stacks/other')).toBe(404)
+    expect(await scratch.json('audit')).toMatchObject([
+      { actor: 'server token', action: 'Heat POST', tenant: 'team', stack: 'hot', operationId: expect.any(String) },
+      { action: 'Heat DELETE', stack: 'other', outcome: 'HTTP 404' },
+    ])
+  })
+
   test('the audit trail, the log and the metrics tell of an operation, and not of its secrets', async () => {
     const scratch = await fresh()
     const api = await serve(undefined, scratch)

@@ -15,7 +15,8 @@ test('200 stacks are created and replaced while their workers are killed in turn
   const hire = () => scratch.start(['worker', '--concurrency', '8'])
   const workers = Array.from({ length: WORKERS }, hire)
   const killer = setInterval(() => {
-    if (workers.length > MOST_KILLS) return
+    // On a slow machine, workers would otherwise be killed before they had started.
+    if (workers.length > MOST_KILLS || !workers.at(-WORKERS).stderr.includes('operation ended')) return
     workers.at(-WORKERS).child.kill('SIGKILL')
     workers.push(hire())
   }, KILL_EVERY_MS)

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { Suspended } from '../model/errors.ts'
 import { type Desired, type Instance, lastDesired, type PendingCall, type Verb } from '../model/state.ts'
 import { masked, type Props, reveal } from '../model/value.ts'
 import { compare, EXACT } from '../plan/compare.ts'
@@ -10,7 +11,8 @@ import { type EventDetails, type Ledger, newInstance } from './ledger.ts'
 import type { Run } from './run.ts'
 
 export type Outcome =
-  { readonly kind: 'done' | 'needs-replacement' } | { readonly kind: 'failed'; readonly reason: string }
+  | { readonly kind: 'done' | 'needs-replacement' }
+  | { readonly kind: 'failed'; readonly reason: string; readonly mayPass?: boolean }
 
 const DEFAULT_TIMEOUT_SECONDS = 3600
 
@@ -87,6 +89,7 @@ class ProviderCall {
       else this.#ledger.put(this.#instance, { pending: undefined, attempts: this.#instance.attempts.slice(0, -1) })
       return { kind: result.kind }
     } catch (error) {
+      if (isResourceError(error) && error.suspend) run.halt(new Suspended(this.#clean(error.message)))
       return this.#fail(error)
     } finally {
       run.calls.delete(abort)
@@ -176,13 +179,14 @@ class ProviderCall {
       attempts: [],
       uses: instance.narrowsTo ?? instance.uses,
       narrowsTo: undefined,
+      downSince: undefined,
       current: true,
     }
     const details = {
       reason,
       replacing: this.#replacing,
       ...shown(this.#desired),
-      interruptedMs: interrupts ? Date.now() - startedAt : undefined,
+      interruptedMs: interrupts ? Date.now() - (instance.downSince ?? startedAt) : undefined,
     }
     const { physicalId } = result
     const madeAnother = handler === 'update' && physicalId !== undefined && physicalId !== reveal(instance.physicalId)
@@ -198,7 +202,7 @@ class ProviderCall {
 
   #fail(error: unknown): Outcome {
     const ledger = this.#ledger
-    const { handler } = this.#pending
+    const { handler, interrupts, startedAt } = this.#pending
     const cancelled = `Resource ${this.#verb === 'CREATE' ? 'creation' : 'update'} cancelled`
     const reason = this.#sealer.text(this.#run.reasonFor(error instanceof Cancelled ? cancelled : error))
     const instance = this.#instance
@@ -208,6 +212,7 @@ class ProviderCall {
       pending: undefined,
       attempts: sends && isUntouched ? instance.attempts.slice(0, -1) : instance.attempts,
       released: handler === 'release' && isUntouched ? undefined : instance.released,
+      downSince: instance.downSince ?? (interrupts && !isUntouched ? startedAt : undefined),
     }
     ledger.mark(instance, `${this.#verb}_FAILED`, change, {
       reason,
@@ -220,7 +225,7 @@ class ProviderCall {
     // A cleanup decides for itself what a failed delete means.
     if (ledger.stack.phase !== 'cleanup')
       this.#run.fail(ledger, { logicalId: instance.logicalId, verb: this.#verb, reason })
-    return { kind: 'failed', reason }
+    return { kind: 'failed', reason, mayPass: isResourceError(error) && error.retry }
   }
 }
 

@@ -74,10 +74,10 @@ export async function drive(call: Drive): Promise<Done | NeedsReplacement> {
         progress = await Promise.race([call.step(repeated), abandoned])
       } catch (error) {
         if (expired) throw timedOut()
-        if (!isResourceError(error)) throw error
+        if (!isResourceError(error) || error.suspend) throw error
         mayHaveActed ||= !error.untouched
         if (!error.retry || ++failures >= call.retry.tries) {
-          throw new ResourceError(error.message, { untouched: !mayHaveActed, cause: error })
+          throw new ResourceError(error.message, { retry: error.retry, untouched: !mayHaveActed, cause: error })
         }
         repeated ||= !error.untouched
         await pause(backoff(call.retry, failures), [call.halted])

@@ -1,15 +1,9 @@
 import { EventEmitter, once } from 'node:events'
-import { Refusal } from '../model/errors.ts'
+import { Refusal, Suspended } from '../model/errors.ts'
 import { type Operation, type Stack, type StackEvent, type StackState, statesIn } from '../model/state.ts'
 import { LEASE_MS, type Lease } from '../store/leases.ts'
 import { execute } from './execute.ts'
 import { Run, type Services } from './run.ts'
-
-export class Suspended extends Refusal {
-  constructor() {
-    super('busy', 'The operation was suspended. It goes on when it is resumed.')
-  }
-}
 
 class LeaseLapsed extends Refusal {
   constructor() {

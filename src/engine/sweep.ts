@@ -46,6 +46,8 @@ class Sweep {
   readonly #ledger: Ledger
   /** The physical resources that must outlast this cleanup, even if a leaving instance has the same id. */
   readonly #spared: ReadonlySet<string | undefined>
+  /** The instances that are used by one which stays for the next cleanup. */
+  readonly #stillUsed = new Set<string>()
 
   constructor(run: Run, ledger: Ledger, spared: ReadonlySet<string | undefined>) {
     this.#run = run
@@ -90,6 +92,8 @@ class Sweep {
       )
     }
 
+    if (this.#stillUsed.has(instance.id)) return this.#postpone(instance)
+
     const isSpared =
       instance.physicalId !== undefined &&
       (this.#spared.has(physicalKey(instance, this.#run.typeOf(instance.type))) ||
@@ -116,10 +120,17 @@ class Sweep {
       }
       this.#run.fail(ledger, { logicalId: instance.logicalId, verb: 'DELETE', reason: outcome.reason })
       if (!isUpdate || rules.undeletable === 'fail') return false
+      if (outcome.mayPass) return this.#postpone(instance)
       if (child) detach(child)
       ledger.drop(instance)
       return true
     }
+  }
+
+  /** AWS lets go of what it cannot delete. That would leak a resource whose service was merely down. */
+  #postpone({ uses }: Instance): true {
+    for (const used of uses) this.#stillUsed.add(used)
+    return true
   }
 
   async #deleteChild(holder: Instance, child: Ledger): Promise<Outcome> {

@@ -50,6 +50,18 @@ export class Refusal extends AnnealError {
   }
 }
 
+/** An operation that stopped half-way, and is not over. */
+export class Suspended extends Refusal {
+  constructor(cause?: string) {
+    super(
+      'busy',
+      cause === undefined
+        ? 'The operation was suspended. It goes on when it is resumed.'
+        : `The operation was suspended (${cause}). Nothing is lost: mend that, then run the same command or \`anneal resume\`.`,
+    )
+  }
+}
+
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && error.message === '') return messageOf(error.errors[0])
   return error instanceof Error ? error.message : String(error)

@@ -73,6 +73,8 @@ export interface Instance {
   readonly narrowsTo?: readonly string[]
   readonly pending?: PendingCall
   readonly released?: boolean
+  /** When an interruption began that a failed update left open. */
+  readonly downSince?: number
   /** What cleanup does with it. */
   readonly disposal?: Disposal
   readonly status: ResourceStatus

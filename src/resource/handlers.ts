@@ -148,11 +148,17 @@ export class ResourceError extends Error {
   readonly retry: boolean
   /** This try changed nothing, so a rollback has nothing to undo for it. */
   readonly untouched: boolean
+  /** No call can succeed until someone acts, as when credentials expire. The operation waits to be resumed. */
+  readonly suspend: boolean
 
-  constructor(message: string, options: { retry?: boolean; untouched?: boolean; cause?: unknown } = {}) {
+  constructor(
+    message: string,
+    options: { retry?: boolean; untouched?: boolean; suspend?: boolean; cause?: unknown } = {},
+  ) {
     super(message, { cause: options.cause })
     this.retry = options.retry ?? false
     this.untouched = options.untouched ?? false
+    this.suspend = options.suspend ?? false
   }
 }
 

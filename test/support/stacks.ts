@@ -6,9 +6,9 @@ export const data = (Properties = {}, more = {}) => ({ Type: 'Fake::Data', Prope
 export const ref = (name) => ({ Ref: name })
 
 /** The library on a fake cloud, with shorthands for one stack. */
-export async function story(plugins = []) {
+export async function story(plugins = [], options = {}) {
   const [scratch, cloud] = [project(), fakeCloud()]
-  const anneal = await scratch.open({ plugins: [...cloud.types, ...plugins] })
+  const anneal = await scratch.open({ plugins: [...cloud.types, ...plugins], ...options })
   const request = (template, more) => {
     const whole = typeof template === 'string' || template.Resources ? template : { Resources: template }
     const text = typeof whole === 'string' ? whole : JSON.stringify(whole, null, 2)

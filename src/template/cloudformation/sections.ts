@@ -153,6 +153,12 @@ export function compileConditions(nodes: ReadonlyMap<string, Node>, names: Names
 export function compileMappings(node: Node | undefined, names: Names, shape: Shape): Expression | undefined {
   for (const [name, mapping] of shape.entries(node, 'Mappings')) {
     for (const [key, row] of shape.entries(mapping, `mapping ${name}`)) {
+      if (row.kind !== 'map' && !names.open)
+        throw shape.locator.error(
+          row.at,
+          `${name}.${key} must be a map, since a mapping has two levels of keys`,
+          `${FORMAT_ERROR}Every Mappings member ${key} must be a map`,
+        )
       for (const value of shape.entries(row, `${name}.${key}`).values()) {
         if (names.open || (value.kind === 'list' ? value.items : [value]).every((item) => item.kind === 'scalar'))
           continue

@@ -11,7 +11,7 @@ import { unique } from '../../aws/environment.ts'
 import { CASES } from './cases.ts'
 import { keyed } from './fixtures.ts'
 import { inject, log, outside } from './lab.ts'
-import { of, scratchFolder } from './stacks.ts'
+import { newStack, of, scratchFolder } from './stacks.ts'
 
 const MAIN = new URL('../../../src/cli/main.ts', import.meta.url).pathname
 const CREATES = ['CreateQueue', 'CreateBucket', 'CreateTable', 'CreateKey']
@@ -68,3 +68,16 @@ test('a deploy killed while its creates are unanswered leaves one of each when i
   expect(await cli(state, 'delete', name).ended).toMatchObject({ status: 0 })
   expect(await countsOf(name)).toEqual({ queues: 0, buckets: 0, tables: 0, zones: 0 })
 }, 120_000)
+
+test('credentials that expire half-way suspend the update, and new ones finish it', async () => {
+  const stack = await newStack()
+  await stack.deploy({ Resources: { Queue: of('SQS::Queue') } })
+  const next = { Resources: { Other: of('SQS::Queue') } }
+  const body = JSON.stringify({ __type: 'ExpiredToken', message: 'The security token is expired' })
+  await inject({ mode: 'reply', action: 'DeleteQueue', status: 403, body })
+
+  await expect(stack.deploy(next)).rejects.toThrow(/suspended \(ExpiredToken/)
+  expect(await countsOf(stack.name)).toMatchObject({ queues: 2 })
+  expect(await stack.deploy(next)).toMatchObject({ status: 'UPDATE_COMPLETE' })
+  expect(await countsOf(stack.name)).toMatchObject({ queues: 1 })
+})

@@ -3,6 +3,7 @@ import { ResourceError } from '../../../resource/handlers.ts'
 
 const THROTTLED =
   /^(Throttl\w*|\w*Throttled(Exception)?|TooManyRequestsException|RequestLimitExceeded|SlowDown|PriorRequestNotComplete):/
+const LOCKED_OUT = /^(ExpiredToken(Exception)?|RequestExpired|TokenRefreshRequired|CredentialsProviderError):/
 const NEVER_SENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'ENETUNREACH', 'EHOSTUNREACH'])
 const CUT_OFF = new Set(['ECONNRESET', 'EPIPE', 'ETIMEDOUT'])
 
@@ -28,6 +29,8 @@ export class AwsError extends Error {
   readonly passing: boolean
   /** The request surely had no effect. */
   readonly refused: boolean
+  /** The credentials have run out, so a rollback would fail as well. */
+  readonly lockedOut: boolean
 
   constructor(cause: unknown, words: FaultWords) {
     const { name, $metadata } = cause as SdkError
@@ -37,6 +40,7 @@ export class AwsError extends Error {
     const unanswered = CUT_OFF.has(codeOf(cause) ?? '') || /^(TimeoutError|RequestTimeout\w*)$/.test(name)
     const says = (pattern: RegExp | undefined) => pattern?.test(this.message) ?? false
     this.status = status
+    this.lockedOut = says(LOCKED_OUT) && $metadata?.clockSkewCorrected !== true
     this.throttled = status === 429 || says(THROTTLED) || says(words.throttled)
     this.passing =
       this.throttled ||

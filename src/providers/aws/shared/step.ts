@@ -27,7 +27,8 @@ export async function step<C extends Caller, T>(call: C, run: (call: C) => T | P
     return await run({ ...call, trace })
   } catch (error) {
     if (!(error instanceof AwsError || error instanceof ResourceError)) throw error
-    throw new ResourceError(error.message, { retry: mayPass(error), untouched: !trace.acted, cause: error })
+    const suspend = error instanceof AwsError ? error.lockedOut : error.suspend
+    throw new ResourceError(error.message, { retry: mayPass(error), untouched: !trace.acted, suspend, cause: error })
   }
 }
 

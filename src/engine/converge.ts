@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { InputError } from '../model/errors.ts'
 import type { Instance } from '../model/state.ts'
+import { own } from '../model/value.ts'
 import { desiredOf, outputsOf } from '../plan/desired.ts'
 import { DIALECTS } from '../plan/dialects.ts'
 import { readInstance } from '../plan/forecast.ts'
@@ -13,7 +14,7 @@ import type { ResourceTemplate } from '../template/template.ts'
 import { convergeChild } from './child.ts'
 import { hasHook, passHook } from './hooks.ts'
 import { type Ledger, newInstance } from './ledger.ts'
-import { withLiveAttributes } from './live.ts'
+import { reread, withLiveAttributes } from './live.ts'
 import { retire } from './retire.ts'
 import type { Run } from './run.ts'
 import { checkPolicy, Restricted, Stepper } from './steps.ts'
@@ -63,6 +64,16 @@ class Convergence {
     )
     run.halted.throwIfAborted()
     for (const instance of live) ledger.put(instance, { attributes: instance.attributes })
+  }
+
+  /** Reads the attributes that `mover` has moved, if this operation touched it, before what waits for it starts. */
+  async #catchUp(instance: Instance, names: readonly string[], mover: Instance): Promise<void> {
+    const [run, ledger] = [this.#run, this.#ledger]
+    const type = run.typeOf(instance.type)
+    if (mover.updatedAt < run.operation.startedAt || !('read' in type)) return
+    const { attributes } = await reread(type, instance, names, run.contextOf(ledger))
+    run.halted.throwIfAborted()
+    ledger.put(ledger.fresh(instance), { attributes })
   }
 
   #current(logicalId: string): Instance {
@@ -115,7 +126,12 @@ class Convergence {
       const occasion = { rollingBack: run.rollingBack, lookup: run.world.lookup }
       const step = await run.world.settle(() => stepFor(ledger.instancesOf(logicalId), type, desired, occasion))
       const take = () => new Stepper(run, ledger, type, desired, uses, context).take(step, obstacles)
-      return await this.#paced(resource, step, take)
+      if (!(await this.#paced(resource, step, take))) return false
+      for (const need of needs) {
+        const moved = own(run.world.type(ledger.current(need)?.type ?? '')?.movedBy, type.type)
+        if (moved) await this.#catchUp(this.#current(need), moved, this.#current(logicalId))
+      }
+      return true
     } catch (error) {
       return this.#fail(ledger.current(logicalId) ?? newInstance(logicalId, resource.type, true), error)
     }

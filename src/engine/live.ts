@@ -1,13 +1,13 @@
 import { Redactor } from '../model/redactor.ts'
 import type { StackContext } from '../model/stack-context.ts'
 import { type Instance, lastDesired } from '../model/state.ts'
-import { own, type Props } from '../model/value.ts'
+import { own } from '../model/value.ts'
 import type { ResourceType, RunnableType } from '../resource/handlers.ts'
 import { type Expression, operandsOf } from '../template/expression.ts'
 import type { Template } from '../template/template.ts'
 import { callFor, Sealer } from './invoke.ts'
 
-// Some attributes move when other resources do: a port's device, a volume's status. Outputs read those afresh.
+// Some attributes move when other resources do: a port's device, a volume's status. Those are read afresh.
 
 const READ_TIMEOUT_MS = 30_000
 
@@ -17,7 +17,13 @@ function attributesIn(expression: Expression): [logicalId: string, attribute: st
   return operandsOf(expression).flatMap(attributesIn)
 }
 
-async function readAttributes(type: ResourceType, instance: Instance, stack: StackContext): Promise<Props> {
+/** An instance with the named attributes as they are now. */
+export async function reread(
+  type: ResourceType,
+  instance: Instance,
+  names: readonly string[],
+  stack: StackContext,
+): Promise<Instance> {
   const applied = lastDesired(instance)
   const call = callFor(type, instance, applied, {
     stack,
@@ -29,7 +35,9 @@ async function readAttributes(type: ResourceType, instance: Instance, stack: Sta
     signals: () => [],
     report: () => {},
   })
-  return new Sealer(type, [applied], new Redactor()).attributes((await type.read(call)) ?? {})
+  const live = new Sealer(type, [applied], new Redactor()).attributes((await type.read(call)) ?? {})
+  const fresh = Object.entries(live).filter(([name]) => names.includes(name))
+  return { ...instance, attributes: { ...instance.attributes, ...Object.fromEntries(fresh) } }
 }
 
 /** The instances of which the outputs read such an attribute, as they are now. One that cannot be read is left out. */
@@ -47,10 +55,6 @@ export async function withLiveAttributes(
     if (instance && type && 'read' in type && attribute && attribute.from === undefined)
       wanted.set(instance, { type, names: [...(wanted.get(instance)?.names ?? []), name] })
   }
-  const reads = Array.from(wanted, async ([instance, { type, names }]) => {
-    const live = await readAttributes(type, instance, stack)
-    const fresh = Object.entries(live).filter(([name]) => names.includes(name))
-    return { ...instance, attributes: { ...instance.attributes, ...Object.fromEntries(fresh) } }
-  })
+  const reads = Array.from(wanted, ([instance, { type, names }]) => reread(type, instance, names, stack))
   return (await Promise.allSettled(reads)).flatMap((read) => (read.status === 'fulfilled' ? read.value : []))
 }

@@ -66,6 +66,8 @@ class StackPlanner {
   readonly #causes: CauseFinder
   readonly #instances: ReadonlyMap<string, readonly Instance[]>
   readonly #movedFrom = new Map<string, string>()
+  /** For each `Resource.Attribute` that another resource's change moves, that other resource. */
+  readonly #movers = new Map<string, string>()
   readonly #names: NameIndex
   readonly #resources = new Map<string, PlannedResource>()
   readonly #changes: Change[] = []
@@ -141,6 +143,7 @@ class StackPlanner {
   #read(logicalId: string, attribute: string | undefined, at: number): Value {
     const planned = this.#resources.get(logicalId)
     if (!planned) return Unknown.named(logicalId)
+    if (this.#movers.has(`${logicalId}.${attribute}`)) return Unknown.named(`updated ${planned.path}.${attribute}`)
     if (attribute === undefined || attributeOf(planned.facts, attribute))
       return foresee(planned, attribute, this.#subject.goal.inputs.stack)
     const { facts } = planned
@@ -153,6 +156,8 @@ class StackPlanner {
   #behindResource(logicalId: string, attribute: string | undefined): readonly string[] {
     const planned = this.#resources.get(logicalId)
     const { change, step, child } = planned ?? {}
+    const mover = this.#movers.get(`${logicalId}.${attribute}`)
+    if (planned && mover) return [`${planned.path}.${attribute} may change`, `${mover} changes it`]
     if (!planned || !change || !step) return []
     if (step.kind === 'create') return [`${change.logicalId} is added`]
     if (attribute !== undefined && !attributeOf(planned.facts, attribute)) return []
@@ -212,8 +217,12 @@ class StackPlanner {
     if (change) this.#changes.push(change)
     if (nested?.child) this.#absorb(nested.child)
 
-    if (step.kind === 'create' || (step.kind === 'change' && step.touches))
+    if (step.kind === 'create' || (step.kind === 'change' && step.touches)) {
       for (const obstacle of obstacles) this.#block(logicalId, obstacle)
+      for (const need of vertex.needs)
+        for (const name of own(this.#resources.get(need)?.facts.movedBy, facts.type) ?? [])
+          this.#movers.set(`${need}.${name}`, path)
+    }
     // A resource that may not exist at all is not sure to stop anything.
     if (vertex.exists === true || step.kind === 'change') {
       this.#block(

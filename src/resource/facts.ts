@@ -123,6 +123,8 @@ export interface Facts {
   readonly otherProperties?: Property
   readonly attributes: { readonly [name: string]: Attribute }
   readonly otherAttributes?: Attribute
+  /** By type, the attributes that move when a resource of that type, which refers to this one, is made or changed. */
+  readonly movedBy?: { readonly [type: string]: readonly string[] }
   /** The physical id, which is what `Ref` gives, when the properties alone decide it. */
   readonly id?: Attribute
   /** False when the type has no update of its own, so that any change replaces. */

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { defineResource, done, text } from '../../src/index.ts'
 import { data, ref, story, thing } from '../support/stacks.ts'
 
 const brief = ({ changes }) =>
@@ -140,4 +141,36 @@ test('a given parameter is kept, and one that was never given follows its defaul
   await deploy(template('1'), { parameters: { A: 'mine' } })
   await deploy(template('2'))
   expect([...cloud.objects.values()]).toEqual([{ Soft: 'mine', Hard: '2' }])
+})
+
+test('an attribute that another resource moves is unknown in the plan, and read again before it is used', async () => {
+  const ranges = []
+  const handlers = { create: ({ logicalId }) => done({ physicalId: logicalId }), delete: () => done() }
+  const network = defineResource({
+    ...handlers,
+    type: 'Fake::Network',
+    properties: {},
+    attributes: { Ranges: { from: [] } },
+    movedBy: { 'Fake::Range': ['Ranges'] },
+    create: () => done({ physicalId: 'net', attributes: { Ranges: [] } }),
+    read: () => ({ props: {}, attributes: { Ranges: ranges } }),
+  })
+  const range = defineResource({
+    ...handlers,
+    type: 'Fake::Range',
+    properties: { Network: text() },
+    create: () => done({ physicalId: String(ranges.push('2001:db8::/56')) }),
+    read: () => ({ props: {} }),
+  })
+  const { deploy, plan, cloud } = await story([network, range])
+  const Net = { Type: 'Fake::Network' }
+  await deploy({ Net })
+  const next = {
+    Net,
+    Range: { Type: 'Fake::Range', Properties: { Network: ref('Net') } },
+    User: thing({ Soft: { 'Fn::Select': [0, { 'Fn::GetAtt': ['Net', 'Ranges'] }] } }, { DependsOn: 'Range' }),
+  }
+  expect(await deploy(next)).toMatchObject({ status: 'UPDATE_COMPLETE' })
+  expect([...cloud.objects.values()]).toEqual([{ Soft: '2001:db8::/56' }])
+  expect((await plan(next)).changes).toEqual([])
 })

@@ -86,5 +86,9 @@ export const EC2: Refinements = {
     changes: { SecurityGroupIngress: groupRules('ingress'), SecurityGroupEgress: groupRules('egress') },
   },
   'AWS::EC2::Volume': { snapshots: true, changes: { Size: growOnly('a volume') } },
-  'AWS::EC2::VPC': { changes: { InstanceTenancy: tenancy } },
+  'AWS::EC2::Subnet': { movedBy: { 'AWS::EC2::SubnetCidrBlock': ['Ipv6CidrBlocks'] } },
+  'AWS::EC2::VPC': {
+    changes: { InstanceTenancy: tenancy },
+    movedBy: { 'AWS::EC2::VPCCidrBlock': ['CidrBlockAssociations', 'Ipv6CidrBlocks'] },
+  },
 }

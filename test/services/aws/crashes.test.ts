@@ -73,11 +73,12 @@ test('credentials that expire half-way suspend the update, and new ones finish i
   const stack = await newStack()
   await stack.deploy({ Resources: { Queue: of('SQS::Queue') } })
   const next = { Resources: { Other: of('SQS::Queue') } }
+  const deploy = () => stack.deploy(next, { allowDataLoss: ['Queue'] })
   const body = JSON.stringify({ __type: 'ExpiredToken', message: 'The security token is expired' })
   await inject({ mode: 'reply', action: 'DeleteQueue', status: 403, body })
 
-  await expect(stack.deploy(next)).rejects.toThrow(/suspended \(ExpiredToken/)
+  await expect(deploy()).rejects.toThrow(/suspended \(ExpiredToken/)
   expect(await countsOf(stack.name)).toMatchObject({ queues: 2 })
-  expect(await stack.deploy(next)).toMatchObject({ status: 'UPDATE_COMPLETE' })
+  expect(await deploy()).toMatchObject({ status: 'UPDATE_COMPLETE' })
   expect(await countsOf(stack.name)).toMatchObject({ queues: 1 })
 })

@@ -263,7 +263,9 @@ test('long lists come in pages, with nothing lost or repeated', async () => {
 test('of simultaneous creates or updates of one stack, exactly one is taken', async () => {
   const { startCreate, startUpdate, settled } = await serve()
   const outcomes = async (send) =>
-    (await Promise.allSettled([1, 2, 3, 4].map(send))).map(({ reason }) => reason?.name ?? 'taken').sort()
+    (await Promise.allSettled([1, 2, 3, 4].map(send)))
+      .map(({ reason }) => reason?.name ?? 'taken')
+      .sort((a, b) => a.localeCompare(b))
   expect(await outcomes(() => startCreate({ T: topic() }))).toEqual([
     ...Array(3).fill('AlreadyExistsException'),
     'taken',

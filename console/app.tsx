@@ -35,7 +35,10 @@ function View({ fragment }: { fragment: string }): ReactNode {
     <>
       <div className="heading">
         <h1>
-          <a href="#/">Stacks</a> New stack
+          <a className="up" href="#/">
+            Stacks
+          </a>{' '}
+          New stack
         </h1>
       </div>
       <Update />

@@ -56,7 +56,7 @@ export function Detail({ resource, change }: { resource: GraphResource; change: 
         {more}
         {change?.physicalId && (
           <p className="soft">
-            Now <span className="mono">{change.physicalId}</span>
+            Physical id <span className="mono">{change.physicalId}</span>
           </p>
         )}
       </div>

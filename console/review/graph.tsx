@@ -26,8 +26,8 @@ interface GraphProps {
 type ResourceNode = Node<{ resource: GraphResource; change?: Change; isSelected: boolean; select(): void }>
 
 /** More than these cannot be read, and take long to lay out. */
-const MOST_NODES = { near: 60, all: 500 }
-const LEGIBLE_ZOOM = 0.62
+const MOST_NODES = { near: 40, all: 500 }
+const LEGIBLE_ZOOM = 0.72
 
 function Box({ data, sourcePosition = Position.Right, targetPosition = Position.Left }: NodeProps<ResourceNode>) {
   const { resource, change, isSelected, select } = data
@@ -40,6 +40,7 @@ function Box({ data, sourcePosition = Position.Right, targetPosition = Position.
         aria-pressed={isSelected}
         title={resource.logicalId}
         onClick={select}
+        onKeyUp={({ key }) => key === 'Tab' && select()}
       >
         <strong>{resource.logicalId}</strong>
         <span className="soft">{resource.type}</span>

@@ -10,7 +10,7 @@ export interface LayoutRequest {
 }
 
 addEventListener('message', ({ data: { count, edges, size, direction } }: MessageEvent<LayoutRequest>) => {
-  const graph = new graphlib.Graph().setGraph({ rankdir: direction, nodesep: 14, ranksep: 44, edgesep: 4 })
+  const graph = new graphlib.Graph().setGraph({ rankdir: direction, align: 'UL', nodesep: 18, ranksep: 44, edgesep: 0 })
   const nodes = Array.from({ length: count }, () => ({ ...size, x: 0, y: 0 }))
   for (const [n, node] of nodes.entries()) graph.setNode(`${n}`, node)
   for (const [from, to] of edges) graph.setEdge(`${from}`, `${to}`, {})

@@ -49,7 +49,10 @@ export function Stack({ name, tab = 'resources', item }: { name: string; tab?: s
         <div>
           <div className="title">
             <h1>
-              <a href="#/">Stacks</a> {name}
+              <a className="up" href="#/">
+                Stacks
+              </a>{' '}
+              <a href={stackLink(name)}>{name}</a>
             </h1>
             {stack && <Status status={stack.status} />}
             {stack && <span className="tag">{stack.target}</span>}

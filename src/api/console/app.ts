@@ -132,15 +132,15 @@ function api(host: Host, { token }: ConsoleAccess): Hono {
 
 /** The console's page and the requests that it makes, all under `/console`. */
 export function consoleApp(host: Host, access: ConsoleAccess): Hono {
-  const app = new Hono({ strict: false }).basePath('/console').use(guard(access.hostnames))
+  const app = new Hono().use('/console/*', guard(access.hostnames))
   for (const name of Object.keys(ASSET_TYPES) as (keyof typeof ASSET_TYPES)[])
-    app.get(`/${name}`, (context) =>
+    app.get(`/console/${name}`, (context) =>
       context.body(readAsset(name), 200, { 'Content-Type': `${ASSET_TYPES[name]}; charset=utf-8` }),
     )
   return app
-    .get('/', (context) => context.html(PAGE))
-    .route('/api', api(host, access))
-    .all('*', (context) => context.json({ message: 'The console has no such page.' }, 404))
+    .on('GET', ['/console', '/console/'], (context) => context.html(PAGE))
+    .route('/console/api', api(host, access))
+    .all('/console/*', (context) => context.json({ message: 'The console has no such page.' }, 404))
     .onError((error, context) => {
       const { message } = error
       if (error instanceof TooLarge) return context.json({ message }, 413)

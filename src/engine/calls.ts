@@ -3,6 +3,7 @@ import { Suspended } from '../model/errors.ts'
 import { type Desired, type Instance, lastDesired, type PendingCall, type Verb } from '../model/state.ts'
 import { masked, type Props, reveal } from '../model/value.ts'
 import { compare, EXACT } from '../plan/compare.ts'
+import { DIALECTS } from '../plan/dialects.ts'
 import { physicalKey } from '../plan/disposal.ts'
 import { type Done, isResourceError, type ResourceType, type Wait } from '../resource/handlers.ts'
 import { Cancelled, drive } from './drive.ts'
@@ -120,10 +121,11 @@ class ProviderCall {
       return
     const instance = this.#ledger.put(this.#instance, { physicalId: this.#sealer.id(physicalId) })
     if (this.#pending.handler !== 'create') return
-    this.#ledger.announce(instance, `${this.#verb}_IN_PROGRESS`, {
-      reason: 'Resource creation Initiated',
-      ...shown(this.#desired),
-    })
+    if (DIALECTS[this.#ledger.stack.dialect].announcesIds)
+      this.#ledger.announce(instance, `${this.#verb}_IN_PROGRESS`, {
+        reason: 'Resource creation Initiated',
+        ...shown(this.#desired),
+      })
     // The create has landed on the very resource that it was to replace, so a rollback must change that one back.
     for (const other of this.#ledger.instancesOf(instance.logicalId)) {
       const isSame =

@@ -14,6 +14,8 @@ export interface DialectRules {
   /** A resource that only got a new logical id takes over what its old self holds, such as an address. */
   readonly renamedTakesOver: boolean
   readonly spreadsTags: boolean
+  /** An event says when a new resource has got its id. */
+  readonly announcesIds: boolean
   /** Outputs read afresh the attributes that other resources can move. */
   readonly liveOutputs: boolean
 }
@@ -27,6 +29,7 @@ export const DIALECTS: Readonly<Record<Dialect, DialectRules>> = {
     emptyLeftovers: 'first',
     renamedTakesOver: false,
     spreadsTags: true,
+    announcesIds: true,
     liveOutputs: false,
   },
   hot: {
@@ -37,6 +40,7 @@ export const DIALECTS: Readonly<Record<Dialect, DialectRules>> = {
     emptyLeftovers: 'in cleanup',
     renamedTakesOver: true,
     spreadsTags: false,
+    announcesIds: false,
     liveOutputs: true,
   },
 }

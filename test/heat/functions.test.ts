@@ -83,7 +83,7 @@ test.for([
   ['number', 'modulo: {step: 2, offset: 1}', '7', 7, '8'],
   ['string', 'custom_constraint: net_cidr', '10.0.0.0/8', '10.0.0.0/8', '10.0.0.0/33'],
 ])('a %s parameter {%s}', async ([type, constraint, given, expected, wrong]) => {
-  const more = `parameters: {p: {type: ${type}, constraints: [{${constraint}}]}}`
+  const more = `parameters: {p: {type: ${type as string}, constraints: [{${constraint as string}}]}}`
   expect(await valueOf('{get_param: p}', { more, parameters: { p: given } })).toEqual(expected)
   await expect(valueOf('{get_param: p}', { more, parameters: { p: wrong } })).rejects.toThrow('parameter p must')
 })

@@ -5,6 +5,7 @@ import { type JsonMap, own, Unknown, type Value } from '../model/value.ts'
 import type { Facts } from '../resource/facts.ts'
 import type { Evaluator } from '../template/evaluate.ts'
 import type { Vertex } from '../template/graph.ts'
+import { LIMITS } from '../template/limits.ts'
 import { CauseFinder } from './causes.ts'
 import { describeChange } from './change.ts'
 import { compare } from './compare.ts'
@@ -346,6 +347,9 @@ export function previousGoal(
   )
 }
 
+/** How many resources each plan has come to so far. Groups of groups multiply. */
+const tallies = new WeakMap<PlanSettings, number>()
+
 /** Compares a definition with a stack's state. `undefined` until the world has loaded the types that it needs. */
 export function planDefinition(
   definition: Definition,
@@ -355,5 +359,12 @@ export function planDefinition(
 ): StackPlan | undefined {
   const { world, exports } = settings
   const goal = goalOf(definition, context, withExports(world, exports))
+  const tally = (subject.prefix ? (tallies.get(settings) ?? 0) : 0) + goal.graph.size
+  tallies.set(settings, tally)
+  if (tally > LIMITS.resourcesInAll)
+    throw goal.template.locator.error(
+      0,
+      `nested stacks hold more than the limit of ${LIMITS.resourcesInAll} resources in all`,
+    )
   return world.hasTypes(typesOf(goal)) ? new StackPlanner(settings, { ...subject, goal }).plan() : undefined
 }

@@ -1,6 +1,8 @@
 export const LIMITS = {
   templateBytes: 16 * 1024 * 1024,
   resources: 20_000,
+  /** Of a stack with all that is nested in it. */
+  resourcesInAll: 100_000,
   valueDepth: 100,
   nestedStacks: 10,
   /** What aliases and loops may add to a template: values, and characters of text. */

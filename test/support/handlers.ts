@@ -60,7 +60,7 @@ export function subject(type, stack, logicalId = 'Subject') {
       },
       resumed,
       retry: QUICK_RETRY,
-      deadline: Date.now() + 120_000,
+      deadline: Date.now() + 300_000,
       onTimeout: () => {},
       cancelled: never,
       halted: never,

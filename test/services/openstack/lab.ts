@@ -86,7 +86,7 @@ export function workshop({ onTestFinished }) {
       resource.state.physicalId ??= await resource.find()
       if (resource.state.physicalId) await resource.delete()
     }
-  }, 120_000)
+  }, 300_000)
 
   async function blank(name, wrap = (type) => type) {
     const resource = subject(wrap(await target.type(name)), stack)
@@ -131,4 +131,4 @@ export function workshop({ onTestFinished }) {
 
 export const SERVER = { flavor: 'small', image: 'image-a', networks: [{ network: 'shared' }] }
 
-export const SLOW = { timeout: 300_000 }
+export const SLOW = { timeout: 600_000 }

@@ -4,11 +4,9 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
+import { CLI } from '../../support/project.ts'
 import { cinder, imageId, neutron, nova, SERVER, SLOW, unique } from './lab.ts'
-
-const MAIN = fileURLToPath(new URL('../../../src/cli/main.ts', import.meta.url))
 
 const of = (Type, Properties = {}, more = {}) => ({ Type, Properties, ...more })
 const Ref = (name) => ({ Ref: name })
@@ -20,7 +18,7 @@ function newStack({ onTestFinished }) {
 
   function start(...args) {
     const env = { ...process.env, ANNEAL_STATE: join(folder, 'state') }
-    const child = spawn(process.execPath, ['--import', 'tsx', MAIN, ...args], { env })
+    const child = spawn(process.execPath, [CLI, ...args], { env })
     const output = { stdout: '', stderr: '' }
     for (const stream of ['stdout', 'stderr']) child[stream].on('data', (text) => (output[stream] += text))
     return { child, ended: once(child, 'close').then(([code]) => ({ code, ...output })) }
@@ -161,7 +159,7 @@ test.concurrent(
     async function killedDuring(hasBegun, props, status) {
       const resources = { Web: of('OS::Nova::Server', { ...SERVER, ...props }) }
       const { child, ended } = stack.begin(resources)
-      while (child.exitCode === null && !(await hasBegun())) await sleep(10)
+      while (child.exitCode === null && !(await hasBegun())) await sleep(50)
       child.kill('SIGKILL')
       expect(await ended).toMatchObject({ code: null })
       const { Web } = await stack.deploy(resources, status)

@@ -92,6 +92,9 @@ function settingsOf(policy: Value | undefined) {
 }
 
 function inBatches(names: readonly string[], size: number, first: readonly string[], pauseMs: number) {
+  // Each member waits for each one of the batch before.
+  if (Math.min(names.length, size) * first.length + Math.max(names.length - size, 0) * size > LIMITS.expandedValues)
+    throw new InputError('batches of this size are past the limit for so large a group')
   return names.map((name, n) => {
     const start = n - (n % size)
     const after = start === 0 ? first : names.slice(start - size, start)

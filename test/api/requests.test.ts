@@ -265,7 +265,7 @@ test('of simultaneous creates or updates of one stack, exactly one is taken', as
   const outcomes = async (send) =>
     (await Promise.allSettled([1, 2, 3, 4].map(send)))
       .map(({ reason }) => reason?.name ?? 'taken')
-      .sort((a, b) => a.localeCompare(b))
+      .sort((a, b) => Number(a === 'taken') - Number(b === 'taken'))
   expect(await outcomes(() => startCreate({ T: topic() }))).toEqual([
     ...Array(3).fill('AlreadyExistsException'),
     'taken',

@@ -97,7 +97,7 @@ describe('ids and attributes', () => {
       await second.run('create')
       if (first.state.physicalId === second.state.physicalId) faults.push(`${type} repeats its id`)
       const before = first.state.attributes
-      if (awsFacts(type).updatable) await first.run('update', { changed: new Set() })
+      if (awsFacts(type).updatable) await first.run('update', { changed: new Set(), previous: {} })
       for (const [name, { unique }] of Object.entries(awsFacts(type).attributes)) {
         const value = before[name]
         const shape = Array.isArray(value) ? 'list' : { string: 'scalar', object: 'map' }[typeof value]

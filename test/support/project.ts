@@ -23,7 +23,7 @@ export const CLI = resolve(import.meta.dirname, '../../dist/cli.js')
 export function project(extraEnv = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'anneal-test-')))
   const state = join(folder, '.state')
-  const env = { ...process.env, ANNEAL_STATE: state, ANNEAL_KEY: '', FORCE_COLOR: '', ...extraEnv }
+  const env = { ...process.env, ANNEAL_STATE: state, ANNEAL_KEY: '', FORCE_COLOR: undefined, ...extraEnv }
   const cleanups = []
   onTestFinished(async () => {
     for (const cleanup of cleanups.toReversed()) await cleanup()

@@ -127,9 +127,12 @@ export class ChangeSets<Review> {
     await Promise.all(theirs.map(({ id }) => this.#byId.delete(id)))
   }
 
-  async delete({ id, stackId, name }: ChangeSet<Review>): Promise<void> {
+  async freeName({ id, stackId, name }: ChangeSet<Review>): Promise<void> {
     const key = `${stackId} ${name}`
-    const hasName = (await this.#byName.get(key)) === id
-    await Promise.all([this.#byId.delete(id), hasName && this.#byName.delete(key)])
+    if ((await this.#byName.get(key)) === id) await this.#byName.delete(key)
+  }
+
+  async delete(changeSet: ChangeSet<Review>): Promise<void> {
+    await Promise.all([this.#byId.delete(changeSet.id), this.freeName(changeSet)])
   }
 }

@@ -75,6 +75,10 @@ test('an update makes a change set obsolete, executing one deletes the others, a
   await cfn.executeChangeSet({ ChangeSetName: ChangeSetId })
   expect(await settled(StackName)).toMatchObject({ StackStatus: 'UPDATE_COMPLETE', ChangeSetId })
   expect((await cfn.listChangeSets({ StackName })).Summaries).toEqual([])
+  await cfn.deleteChangeSet({ StackName, ChangeSetName: 'last' })
+  await expect(cfn.describeChangeSet({ StackName, ChangeSetName: 'last' })).rejects.toMatchObject({
+    name: 'ChangeSetNotFoundException',
+  })
   expect((await cfn.describeChangeSet({ ChangeSetName: ChangeSetId })).ExecutionStatus).toBe('EXECUTE_COMPLETE')
 })
 

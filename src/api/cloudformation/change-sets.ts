@@ -272,8 +272,12 @@ export const DeleteChangeSet = action<Aws.DeleteChangeSetInput, Aws.DeleteChange
   async (api, input) => {
     const name = input.required('ChangeSetName')
     const changeSet = await findChangeSet(api, name, input.text('StackName'))
-    // Executing a change set frees its name.
-    if (!changeSet || (changeSet.operationId !== undefined && changeSet.id !== name)) return {}
+    if (!changeSet) return {}
+    // An executed change set stays on record under its ARN. The CDK waits until its name leads nowhere.
+    if (changeSet.operationId !== undefined && changeSet.id !== name) {
+      await changeSetsOf(api).freeName(changeSet)
+      return {}
+    }
     if (changeSet.review.rootId !== undefined)
       throw new ApiError('InvalidChangeSetStatus', 'A nested change set is deleted with its root change set')
     const status = await executionStatusOf(api, changeSet)

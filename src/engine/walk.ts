@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 
 /** After this many starts the event loop gets a turn, so that a server goes on answering during a large update. */
-const STARTS_A_TURN = 100
+const STARTS_A_TURN = 25
 
 /**
  * Visits each node as soon as all that it waits for have succeeded, with no other limit on parallel work.

@@ -220,9 +220,12 @@ class StackPlanner {
 
     if (step.kind === 'create' || (step.kind === 'change' && step.touches)) {
       for (const obstacle of obstacles) this.#block(logicalId, obstacle)
-      for (const need of vertex.needs)
-        for (const name of own(this.#resources.get(need)?.facts.movedBy, facts.type) ?? [])
-          this.#movers.set(`${need}.${name}`, path)
+      for (const need of vertex.needs) {
+        const moved = this.#resources.get(need)
+        // The attributes of a new resource are unknown already.
+        if (moved?.step.kind === 'create') continue
+        for (const name of own(moved?.facts.movedBy, facts.type) ?? []) this.#movers.set(`${need}.${name}`, path)
+      }
     }
     // A resource that may not exist at all is not sure to stop anything.
     if (vertex.exists === true || step.kind === 'change') {

@@ -80,13 +80,7 @@ async function* compare(env: NodeJS.ProcessEnv, url: string, pid: string): Async
   const [heats, mine] = [await timeApi(heat, token, cases, 1, heatPids), await timeApi(anneal, token, cases, 5, [pid])]
   for (const [shape, operations] of Object.entries(mine)) {
     for (const [name, { median_s }] of Object.entries(operations)) {
-      // A preview runs no engine, and one HTTP request alone takes a twentieth of Heat's time.
-      yield beside(
-        `${shape} ${name}`,
-        median_s * 1000,
-        (heats[shape]?.[name]?.median_s ?? 0) * 1000,
-        name === 'preview' ? 2 : 20,
-      )
+      yield beside(`${shape} ${name}`, median_s * 1000, (heats[shape]?.[name]?.median_s ?? 0) * 1000, 20)
     }
   }
   const [used, heatUsed] = [mine, heats].map((all) => Math.round(all['diamond:100']?.delete?.median_rss_mib ?? 0))

@@ -167,10 +167,12 @@ export const handlers = {
 
   async delete(call) {
     const cloud = cloudOf(call)
-    const server = await findServer(cloud, call.physicalId)
+    const server = await cloud.find(servers, call.physicalId)
+    // Nova reports DELETED a moment before it gives back the server's quota and forgets it.
+    if (server?.status === 'DELETED') return poll(call)
     if (server?.status === 'ERROR' && !isBusy(server) && stageOf(call).sent)
       throw cloud.failure(`Nova could not delete server ${server.id}: ${server.fault?.message}`)
-    if (server) return start(call, 'delete', () => cloud.remove(servers, server.id))
+    if (server && server.status !== 'SOFT_DELETED') return start(call, 'delete', () => cloud.remove(servers, server.id))
     for (const { id } of await ownPorts(cloud, call)) await cloud.remove(ports, id)
     return done()
   },

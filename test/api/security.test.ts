@@ -73,6 +73,18 @@ test('Local types are refused unless a folder is allowed, and then stay inside i
   ).rejects.toThrow('not an S3 URL')
 })
 
+test('the relative paths of a stack that was made in another folder are not allowed either', async () => {
+  const file = (Content) => ({ F: { Type: 'Local::File', Properties: { Path: 'f', Content } } })
+  const scratch = project(AWS_ENV)
+  mkdirSync(scratch.path('open'))
+  await scratch.run('deploy', 'app', scratch.write('closed/template.json', { Resources: file('mine') }), '--yes')
+  const { update, cfn, settled, read } = await serve(['--allow-local', 'open'], scratch)
+  expect((await update(file('theirs'))).StackStatus).toBe('UPDATE_ROLLBACK_COMPLETE')
+  await cfn.deleteStack({ StackName: 'app' })
+  expect((await settled('app')).StackStatus).toBe('DELETE_FAILED')
+  expect(read('closed/f')).toBe('mine')
+})
+
 test('it serves over TLS', async () => {
   const scratch = project(AWS_ENV)
   const subject = ['-subj', '/CN=test', '-addext', 'subjectAltName=IP:127.0.0.1']

@@ -1,6 +1,6 @@
 import { join, relative, resolve, sep } from 'node:path'
-import { unseal } from '../../model/value.ts'
-import type { ResourceType } from '../../resource/handlers.ts'
+import { type JsonMap, unseal } from '../../model/value.ts'
+import { type Call, ResourceError, type ResourceType } from '../../resource/handlers.ts'
 import type { Target, TargetServices } from '../../resource/target.ts'
 import { directory } from './directory.ts'
 import { file } from './file.ts'
@@ -11,18 +11,32 @@ export function localTypes(folder: string): ResourceType[] {
   return [directory, file, localProcess(join(folder, 'logs'))]
 }
 
-/** Refuses the paths that lead out of a folder. */
-function confined(type: ResourceType, root: string): ResourceType {
+function strayPaths(root: string, start: string, props: JsonMap): string[] {
   const isOutside = (path: unknown) =>
-    typeof path === 'string' && relative(root, resolve(root, path)).split(sep)[0] === '..'
+    typeof path === 'string' && relative(root, resolve(start, path)).split(sep)[0] === '..'
+  return ['Path', 'WorkingDirectory']
+    .filter((key) => isOutside(props[key]))
+    .map((key) => `${key} must be inside the folder that this server allows.`)
+}
+
+/** Refuses the paths that lead out of a folder. Only a call knows its stack's folder, where relative ones start. */
+function confined(type: ResourceType, root: string): ResourceType {
+  const guarded =
+    <C extends Call, R>(handler: (call: C) => R) =>
+    (call: C): R => {
+      const [fault] = strayPaths(root, call.stack.directory, call.props)
+      if (fault) throw new ResourceError(fault, { untouched: true })
+      return handler(call)
+    }
+  const { create, read, update, delete: remove, find } = type
   return {
     ...type,
-    validate: (props) => [
-      ...(type.validate?.(props) ?? []),
-      ...['Path', 'WorkingDirectory']
-        .filter((key) => isOutside(unseal(props)[key]))
-        .map((key) => `${key} must be inside the folder that this server allows.`),
-    ],
+    validate: (props) => [...(type.validate?.(props) ?? []), ...strayPaths(root, root, unseal(props) as JsonMap)],
+    create: guarded(create),
+    read: guarded(read),
+    update: update && guarded(update),
+    delete: guarded(remove),
+    find: find && guarded(find),
   }
 }
 

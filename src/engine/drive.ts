@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type Done, isResourceError, type NeedsReplacement, ResourceError, type Wait } from '../resource/handlers.ts'
 
@@ -32,6 +33,13 @@ export class Cancelled extends Error {}
 /** How long a handler that was told to stop may take to do so. */
 const TIMEOUT_GRACE_MS = 2000
 export const LONGEST_TIMER_MS = 2 ** 31 - 1
+
+/** For a signal that any number of calls or requests may listen to. */
+export function sharedController(): AbortController {
+  const made = new AbortController()
+  setMaxListeners(0, made.signal)
+  return made
+}
 
 function backoff({ firstDelayMs, longestDelayMs }: RetryPolicy, failures: number): number {
   return Math.min(longestDelayMs, firstDelayMs * 2 ** (failures - 1)) * (0.5 + Math.random() / 2)

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events'
 import { messageOf } from '../model/errors.ts'
 import { Redactor } from '../model/redactor.ts'
 import type { Source } from '../model/source.ts'
@@ -19,7 +18,7 @@ import type { Target } from '../resource/target.ts'
 import type { Lease } from '../store/leases.ts'
 import type { Store } from '../store/store.ts'
 import type { Document } from '../template/template.ts'
-import { LONGEST_TIMER_MS, type RetryPolicy } from './drive.ts'
+import { LONGEST_TIMER_MS, type RetryPolicy, sharedController } from './drive.ts'
 import { Journal } from './journal.ts'
 import { Ledger } from './ledger.ts'
 import { Outages } from './outages.ts'
@@ -40,12 +39,6 @@ export interface Services extends Pick<Target, 'firingAlarm' | 'notify'> {
   read(source: Source): Document
 }
 
-function controller(): AbortController {
-  const made = new AbortController()
-  setMaxListeners(0, made.signal)
-  return made
-}
-
 /** What all the work of one operation shares, across its nested stacks. */
 export class Run {
   readonly services: Services
@@ -63,8 +56,8 @@ export class Run {
   world: Outside
   outages = new Outages()
   cancel: Extract<Message, { kind: 'cancel' }> | undefined
-  readonly #halted = controller()
-  #stopping = controller()
+  readonly #halted = sharedController()
+  #stopping = sharedController()
   readonly #signals = new Map<string, Map<string, Signal>>()
 
   constructor(
@@ -109,7 +102,7 @@ export class Run {
   /** Sets up for the phase that the root stack is in. */
   async beginPhase(): Promise<void> {
     const states = statesIn(this.root.state)
-    this.#stopping = controller()
+    this.#stopping = sharedController()
     this.outages = new Outages(this.operation.options.maxInterruptions)
     this.exports.clear()
     this.world = this.#outside(this.root.version?.answers ?? {})

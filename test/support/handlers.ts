@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto'
-import { drive } from '../../src/engine/drive.ts'
+import { drive, sharedController } from '../../src/engine/drive.ts'
 import { decide } from '../../src/plan/decide.ts'
 import { conform } from '../../src/resource/conform.ts'
 import { generateName } from '../../src/resource/names.ts'
 
-const never = new AbortController().signal
+const never = sharedController().signal
 const QUICK_RETRY = { tries: 8, firstDelayMs: 10, longestDelayMs: 500 }
 
 /** One physical object, driven through a type's handlers as the engine would, without a stack. */

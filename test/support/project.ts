@@ -42,7 +42,8 @@ export function project(extraEnv = {}) {
     }
     child.stdin.on('error', () => {}).end(options.input)
     running.ended = once(child, 'close').then(([code]) => ({ code, stdout: running.stdout, stderr: running.stderr }))
-    cleanups.push(() => child.kill('SIGKILL') && running.ended)
+    // Not `ended`: a grandchild may hold the pipes open.
+    cleanups.push(() => child.kill('SIGKILL') && once(child, 'exit'))
     return running
   }
 

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { AnnealError, messageOf } from '../../../model/errors.ts'
 import type { StackContext } from '../../../model/stack-context.ts'
@@ -22,7 +21,6 @@ function mayPass(error: unknown): boolean {
 /** Runs one step of a handler. If it fails, the engine learns whether to retry and whether anything was touched. */
 export async function step<C extends Caller, T>(call: C, run: (call: C) => T | Promise<T>): Promise<T> {
   const trace = { acted: false }
-  if (call.signal) setMaxListeners(0, call.signal)
   try {
     return await run({ ...call, trace })
   } catch (error) {

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events'
 import { codeOf, messageOf } from '../../../model/errors.ts'
 import type { StackContext } from '../../../model/stack-context.ts'
 import type { Json } from '../../../model/value.ts'
@@ -54,8 +53,6 @@ export class Cloud {
   constructor(session: Session, signal?: AbortSignal) {
     this.#session = session
     this.#signal = signal
-    // A handler may have many requests in flight, and each listens to it.
-    if (signal) setMaxListeners(0, signal)
   }
 
   failure(message: string, options: { retry?: boolean; cause?: unknown } = {}): ResourceError {

@@ -1,5 +1,6 @@
 import { didYouMean } from '../model/suggest.ts'
 import {
+  hasSecret,
   hasUnknown,
   isList,
   isMap,
@@ -82,7 +83,8 @@ function conformMap(
   }
   for (const [key, property] of properties ? demandsOf(properties) : []) {
     if ((own(map, key) ?? null) !== null) continue
-    if (property.default !== undefined) put(result, key, property.default)
+    if (property.secretDefault !== undefined && hasSecret(map)) put(result, key, property.secretDefault)
+    else if (property.default !== undefined) put(result, key, property.default)
     else if (property.required) problems.push({ path, message: `${pathText([...path, key])} is required.` })
   }
   return result

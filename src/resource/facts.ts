@@ -54,6 +54,8 @@ export interface Property<T = unknown, Present extends boolean = boolean> {
   readonly required?: boolean
   /** Stands in when the property is left out, so that spelling it out is no change. */
   readonly default?: Json
+  /** Stands in for `default` when another property beside it holds a secret. */
+  readonly secretDefault?: Json
   /** Of a list: the order of its items means nothing. */
   readonly unordered?: boolean
   /** 30 and "30" differ. */

@@ -34,6 +34,19 @@ test('files and folders are made, changed in place, replaced and deleted', async
   expect(readdirSync(path('.'))).toEqual(['.state'])
 })
 
+test('a file that holds a secret is private, unless its mode says otherwise', async () => {
+  const { deploy, path } = await story()
+  const Content = { 'Fn::Sub': 'password=${Word}' }
+  const template = (NoEcho) => ({
+    Parameters: { Word: { Type: 'String', Default: 'swordfish', NoEcho } },
+    Resources: { A: file('a', Content), B: file('b', Content, { Mode: '0640' }) },
+  })
+  await deploy(template(false))
+  expect([modeOf(path('a')), modeOf(path('b'))]).toEqual(['644', '640'])
+  await deploy(template(true))
+  expect([modeOf(path('a')), modeOf(path('b'))]).toEqual(['600', '640'])
+})
+
 test('what was there before is never adopted, overwritten or deleted', async () => {
   const { deploy, write, read, path } = await story()
   write('same', 'text')

@@ -63,7 +63,7 @@ export const file = defineResource({
   properties: {
     Path: pathProperty,
     Content: text({ change: 'no-interruption', default: '' }),
-    Mode: modeProperty('0644'),
+    Mode: { ...modeProperty('0644'), secretDefault: '0600' },
   },
   attributes: {
     Sha256: {

@@ -3,7 +3,10 @@ import { Batch } from '../store/batch.ts'
 import { LEASE_MS, type Lease } from '../store/leases.ts'
 import type { Store } from '../store/store.ts'
 
-/** Gathers the writes of one turn of the event loop into one transaction, and commits the transactions in order. */
+/** How long writes that nobody waits for are gathered, since each commit stops the process for a sync to disk. */
+const LINGER_MS = 25
+
+/** Gathers writes into transactions, and commits them in order: at the end of the turn in which one is waited for. */
 export class Journal {
   readonly #store: Store
   readonly #lease: Lease
@@ -11,6 +14,7 @@ export class Journal {
   readonly #onFailure: (error: unknown) => void
   #open: Batch | undefined
   #last: Promise<void> = Promise.resolve()
+  #hurry = (): void => {}
   #fencedAt = Date.now()
 
   constructor(
@@ -33,8 +37,16 @@ export class Journal {
   #begin(): Batch {
     const batch = new Batch()
     this.#open = batch
+    const due = new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, LINGER_MS)
+      this.#hurry = () => {
+        clearTimeout(timer)
+        resolve()
+      }
+    })
     // After a failed commit every later one fails too, so that the journal never has a gap.
     this.#last = this.#last.then(async () => {
+      await due
       await new Promise(setImmediate)
       this.#open = undefined
       const startedAt = Date.now()
@@ -48,6 +60,7 @@ export class Journal {
 
   /** Resolves once everything written so far is on disk. */
   durable(): Promise<void> {
+    this.#hurry()
     return this.#last
   }
 
@@ -56,7 +69,7 @@ export class Journal {
     // Asked again after the commit, since this process may have been stopped while it waited.
     for (let limit = LEASE_MS / 4; this.unconfirmedMs >= limit; limit = LEASE_MS * 0.75) {
       if (!this.#open) this.#begin()
-      await this.#last
+      await this.durable()
     }
   }
 

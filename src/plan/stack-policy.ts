@@ -13,6 +13,11 @@ function listOf(value: Json | undefined): readonly Json[] {
   return isList(value) ? value : value === undefined ? [] : [value]
 }
 
+/** An empty list is refused too: a denial that names nothing would protect nothing, without a word. */
+function isTexts(value: Json | undefined, isValid: (text: string) => boolean): boolean {
+  return listOf(value).length > 0 && listOf(value).every((text) => typeof text === 'string' && isValid(text))
+}
+
 function faultOf(statement: Json): string | undefined {
   if (!isMap(statement)) return 'a statement must be a map'
   const stranger = Object.keys(statement).find((key) => !FIELDS.includes(key))
@@ -20,20 +25,19 @@ function faultOf(statement: Json): string | undefined {
   if (statement.Effect !== 'Allow' && statement.Effect !== 'Deny') return 'Effect must be Allow or Deny'
   if (statement.Principal !== '*') return 'Principal must be "*"'
   if ('Action' in statement === 'NotAction' in statement) return 'a statement needs either Action or NotAction'
-  if (!listOf(statement.Action ?? statement.NotAction).every((action) => ACTIONS.some((known) => known === action)))
+  if (!isTexts(statement.Action ?? statement.NotAction, (action) => ACTIONS.includes(action)))
     return `an action must be one of ${ACTIONS.join(', ')}`
-  const resources = listOf(statement.Resource ?? statement.NotResource)
-  if (('Resource' in statement && 'NotResource' in statement) || (resources.length === 0 && !statement.Condition))
+  const scopes = ['Resource', 'NotResource'].filter((key) => key in statement)
+  if (scopes.length > 1 || (scopes.length === 0 && !statement.Condition))
     return 'a statement needs either Resource or NotResource'
-  if (
-    !resources.every(
-      (resource) => typeof resource === 'string' && (resource === '*' || resource.startsWith('LogicalResourceId/')),
-    )
-  )
+  if (!scopes.every((key) => isTexts(statement[key], (name) => name === '*' || name.startsWith('LogicalResourceId/'))))
     return 'a resource must be "*" or LogicalResourceId/ID'
   const { Condition: condition = {} } = statement
   const isTest = ([operator, test]: [string, Json | undefined]) =>
-    /^String(Equals|Like)$/.test(operator) && isMap(test) && Object.keys(test).join() === 'ResourceType'
+    /^String(Equals|Like)$/.test(operator) &&
+    isMap(test) &&
+    Object.keys(test).join() === 'ResourceType' &&
+    isTexts(test.ResourceType, Boolean)
   return isMap(condition) && Object.entries(condition).every(isTest)
     ? undefined
     : 'a Condition tests ResourceType with StringEquals or StringLike'

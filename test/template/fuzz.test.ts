@@ -2,6 +2,8 @@ import fc from 'fast-check'
 import { dump } from 'js-yaml'
 import { expect, test } from 'vitest'
 import { InputError } from '../../src/index.ts'
+import { policyObstacle, readStackPolicy } from '../../src/plan/stack-policy.ts'
+import { fillDynamicReferences, hasMalformedReference } from '../../src/template/dynamic-references.ts'
 import { parse } from '../../src/template/parse.ts'
 import { matchesWildcard } from '../../src/template/pattern.ts'
 import { toJson } from '../../src/template/tree.ts'
@@ -153,4 +155,65 @@ test('wildcards match as the equal regular expression does', () => {
     }),
     seeded,
   )
+})
+
+/** Texts made of pieces, each a pair of what is written and what it stands for. */
+const pieced = (...pieces) =>
+  fc
+    .array(fc.constantFrom(...pieces.map((piece) => (Array.isArray(piece) ? piece : [piece, piece]))), { maxLength: 8 })
+    .map((chosen) => [0, 1].map((side) => chosen.map((piece) => piece[side]).join('')))
+
+test('Fn::Sub fills each variable once, and keeps all other text', async () => {
+  const { deploy } = await story()
+  const [P, V] = ['${V} $& \\1', '${!P}']
+  const texts = fc.sample(
+    pieced(['${P}', P], ['${ P }', P], ['${V}', V], ['${!P}', '${P}'], '$ ', '$&', '{P}', '}', '\\', '!', 'é\n'),
+    seeded,
+  )
+  const { outputs } = await deploy({
+    Parameters: { P: { Type: 'String', Default: P } },
+    Resources: { A: { Type: 'Fake::Thing' } },
+    Outputs: Object.fromEntries(texts.map(([text], n) => [`O${n}`, { Value: { 'Fn::Sub': [`<${text}`, { V }] } }])),
+  })
+  expect(outputs).toEqual(Object.fromEntries(texts.map(([, filled], n) => [`O${n}`, `<${filled}`])))
+})
+
+test('dynamic references are filled once, and a broken one is noticed', () => {
+  const answers = { a: '{{resolve:ssm:b}}', 'b:1': '$&' }
+  const texts = pieced(
+    ['{{resolve:ssm:a}}', answers.a],
+    ['{{resolve:ssm:b:1}}', '$&'],
+    '{{resolve:ssm-secure:later}}',
+    ...['{', '}', '{{ ', ' resolve:', 'x'],
+  )
+  const broken = fc.constantFrom('{{resolve:ssm:}}', '{{resolve:sms:a}}', '{{resolve:ssm:a} ', '{{resolve:ssm}}')
+  fc.assert(
+    fc.property(texts, broken, ([text, filled], fault) => {
+      expect(fillDynamicReferences([text], (_, key) => answers[key])).toEqual([filled])
+      expect([text, fault + text, text + fault].map((one) => hasMalformedReference(one))).toEqual([false, true, true])
+    }),
+    seeded,
+  )
+})
+
+test('a stack policy is refused, or else each of its denials forbids something', () => {
+  const odd = fc.constantFrom(null, [], {}, 1, true, '', [null], [['*']])
+  const field = (...good) => fc.oneof({ arbitrary: fc.constantFrom(...good), weight: 3 }, odd)
+  const denial = fc.record({
+    Effect: field('Deny'),
+    Principal: field('*'),
+    Action: field('Update:*', ['Update:Replace']),
+    Resource: field('*', ['LogicalResourceId/D?']),
+    Condition: fc.record({ StringLike: fc.record({ ResourceType: field('AWS::*', ['AWS::RDS::*']) }) }),
+  })
+  const allowAll = { Effect: 'Allow', Principal: '*', Action: 'Update:*', Resource: '*' }
+  const outcomes = fc.sample(denial, { ...seeded, numRuns: 2000 }).map((statement) => {
+    try {
+      const policy = readStackPolicy(JSON.stringify({ Statement: [allowAll, statement] }))
+      return policyObstacle(policy, 'Update:Replace', 'Db', 'AWS::RDS::DBInstance')?.kind ?? JSON.stringify(statement)
+    } catch (error) {
+      return error.name
+    }
+  })
+  expect(new Set(outcomes)).toEqual(new Set(['InputError', 'stack-policy']))
 })

@@ -1,3 +1,4 @@
+import { PastLimit } from '../model/errors.ts'
 import type { Source } from '../model/source.ts'
 import type { LookupKind } from '../model/stack-context.ts'
 import { own, type Props, Unknown, type Value } from '../model/value.ts'
@@ -78,7 +79,7 @@ export class Outside<Type extends Facts = RunnableType> implements World<Type> {
         if (awaited.size === 0) return result
       } catch (error) {
         // A fault that rests on a stand-in may be gone once the answer is there.
-        if (awaited.size === 0) throw error
+        if (awaited.size === 0 || error instanceof PastLimit) throw error
       }
       await Promise.all(awaited)
     }

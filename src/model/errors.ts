@@ -26,6 +26,9 @@ export class InputError extends AnnealError {
   }
 }
 
+/** Input that is too large whatever is still to be learnt of it. */
+export class PastLimit extends InputError {}
+
 export type RefusalCode =
   | 'not-found'
   | 'already-exists'

@@ -1,4 +1,4 @@
-import type { InputError } from '../model/errors.ts'
+import { type InputError, PastLimit } from '../model/errors.ts'
 import type { Lookup, StackContext } from '../model/stack-context.ts'
 import type { Definition, Instance, StackState } from '../model/state.ts'
 import { type JsonMap, own, Unknown, type Value } from '../model/value.ts'
@@ -350,8 +350,19 @@ export function previousGoal(
   )
 }
 
-/** How many resources each plan has come to so far. Groups of groups multiply. */
-const tallies = new WeakMap<PlanSettings, number>()
+/** How much each plan has come to so far. Groups of groups multiply. */
+const tallies = new WeakMap<PlanSettings, { resources: number; stacks: number }>()
+
+function count(settings: PlanSettings, goal: Goal, isRoot: boolean): void {
+  const { resources = 0, stacks = -1 } = (!isRoot && tallies.get(settings)) || {}
+  const tally = { resources: resources + goal.graph.size, stacks: stacks + 1 }
+  tallies.set(settings, tally)
+  if (tally.resources > LIMITS.resourcesInAll || tally.stacks > LIMITS.stacksInAll)
+    throw new PastLimit(
+      `nesting goes past the limit of ${LIMITS.resourcesInAll} resources or ${LIMITS.stacksInAll} nested stacks in all`,
+      goal.template.locator.position(0),
+    )
+}
 
 /** Compares a definition with a stack's state. `undefined` until the world has loaded the types that it needs. */
 export function planDefinition(
@@ -362,12 +373,6 @@ export function planDefinition(
 ): StackPlan | undefined {
   const { world, exports } = settings
   const goal = goalOf(definition, context, withExports(world, exports))
-  const tally = (subject.prefix ? (tallies.get(settings) ?? 0) : 0) + goal.graph.size
-  tallies.set(settings, tally)
-  if (tally > LIMITS.resourcesInAll)
-    throw goal.template.locator.error(
-      0,
-      `nested stacks hold more than the limit of ${LIMITS.resourcesInAll} resources in all`,
-    )
+  count(settings, goal, !subject.prefix)
   return world.hasTypes(typesOf(goal)) ? new StackPlanner(settings, { ...subject, goal }).plan() : undefined
 }

@@ -11,7 +11,7 @@ import {
 import { InputError } from '../model/errors.ts'
 import type { Source } from '../model/source.ts'
 import type { Scalar } from '../model/value.ts'
-import { LIMITS } from './limits.ts'
+import { checkResourceCount, LIMITS } from './limits.ts'
 import { Locator } from './locator.ts'
 import { slipIn } from './syntax-hints.ts'
 import { type Node, nameOf, type ScalarNode, toJson } from './tree.ts'
@@ -166,6 +166,7 @@ class TreeBuilder {
       }
       if (key.plain && key.text === '<<') merged = merged.concat(value.kind === 'list' ? value.items : [value])
       else entries.set(key.text, value)
+      if (holdsResources) checkResourceCount(entries.size, this.#locator, at)
     }
     for (const base of merged) {
       if (base.kind !== 'map') throw this.#locator.error(base.at, '<< merges only maps')
@@ -196,12 +197,26 @@ export function tooLarge(file: string): InputError {
 /** How much text may be read again for the sake of lines that are indented too little. */
 const REREAD_CHARACTERS = 4_000_000
 
+class TooManyValues extends Error {}
+
+/** The parser keeps every value and has no limit on their number, but it reads its limit on depth once for each. */
+function depthLimit(text: string): number {
+  const deepest = 2 * DEEPEST
+  if (text.length <= LIMITS.values) return deepest
+  let values = 0
+  const valueOf = () => {
+    if (++values > LIMITS.values) throw new TooManyValues()
+    return deepest
+  }
+  return { valueOf } as unknown as number
+}
+
 /** AWS and Heat let a quoted text or a [...] go on at any indentation, where YAML 1.2 does not. It means nothing there. */
 function parseLeniently(original: string): { text: string; events: Event[] } {
   let first: unknown
   for (let [text, spent] = [original, 0]; ; spent += text.length + 1000) {
     try {
-      return { text, events: parseEvents(text, { maxDepth: 2 * DEEPEST }) }
+      return { text, events: parseEvents(text, { maxDepth: depthLimit(text) }) }
     } catch (error) {
       first ??= error
       const mark = error instanceof YAMLException && error.reason === 'deficient indentation' && error.mark
@@ -219,6 +234,7 @@ export function parse(source: Source, locator = new Locator(source)): Node {
   try {
     read = parseLeniently(text)
   } catch (error) {
+    if (error instanceof TooManyValues) throw locator.error(0, 'the file holds more than the limit of a million values')
     if (!(error instanceof YAMLException)) throw error
     const at = { file, line: (error.mark?.line ?? 0) + 1, column: (error.mark?.column ?? 0) + 1 }
     const format = /^\s*\{/.test(text) ? 'JSON' : 'YAML'

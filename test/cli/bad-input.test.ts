@@ -60,8 +60,9 @@ describe('a bad template exits with 2, says where and why, and changes nothing',
     [
       'too many resources',
       `Resources:\n${Array.from({ length: 20_001 }, (_, n) => `  R${n}: ${FILE}\n`).join('')}`,
-      /:1:1: .*limit is 20000/,
+      /:1:1: .*limit of 20000/,
     ],
+    ['too many values', withContent(`[${'a,'.repeat(8_000_000)}a]`), /:1:1: .*limit of a million values/],
     ['too deep a value', withContent(`${'['.repeat(102)}${']'.repeat(102)}`), /:6:\d+: .*more than 100 levels/],
     ['far too deep a value', withContent('['.repeat(100_000)), /:6:\d+: .*more than 100 levels/],
     [
@@ -83,6 +84,17 @@ describe('a bad template exits with 2, says where and why, and changes nothing',
     expect(stderr).toMatch(new RegExp(`^anneal: t.yaml${message.source}.*\n$`))
     expect([code, stdout, await json('list'), read('f')]).toEqual([2, '', [], undefined])
   })
+})
+
+test('nested stacks that multiply are refused in little memory', async () => {
+  const { write, start } = project()
+  for (let level = 0; level < 8; level++) {
+    const child = { Type: 'AWS::CloudFormation::Stack', Properties: { TemplateURL: `${level + 1}.json` } }
+    write(`${level}.json`, { Resources: Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`S${n}`, child])) })
+  }
+  const env = { NODE_OPTIONS: '--max-old-space-size=256' }
+  const { code, stderr } = await start(['deploy', 's', '0.json', '--target', 'sandbox'], { env }).ended
+  expect([code, stderr]).toEqual([2, expect.stringContaining('past the limit of 50000 resources')])
 })
 
 test.for([

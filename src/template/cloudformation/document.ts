@@ -2,7 +2,7 @@ import type { Source } from '../../model/source.ts'
 import { own } from '../../model/value.ts'
 import { Evaluator } from '../evaluate.ts'
 import { Misuse } from '../expression.ts'
-import { LIMITS } from '../limits.ts'
+import { checkResourceCount } from '../limits.ts'
 import type { Locator } from '../locator.ts'
 import type { Document, Inputs, Parameter, Template } from '../template.ts'
 import { isNull, type MapNode, type Node, nameOf, toJson } from '../tree.ts'
@@ -115,8 +115,7 @@ function compile({ root, shape, parameters, transforms, hasIncludes }: Header, i
       'the template has no Resources',
       `${FORMAT_ERROR}At least one Resources member must be defined.`,
     )
-  if (resources.size > LIMITS.resources)
-    throw locator.error(at, `the template has ${resources.size} resources, and the limit is ${LIMITS.resources}`)
+  checkResourceCount(resources.size, locator, at)
   names = { ...names, resources }
   template.resources = new Map(
     Array.from(resources, ([id, node]) => [id, compileResource(id, node, names, shape, loops.undecided.get(id))]),

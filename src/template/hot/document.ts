@@ -5,7 +5,7 @@ import { Shape } from '../cloudformation/shape.ts'
 import { checkConditions } from '../conditions.ts'
 import { Evaluator } from '../evaluate.ts'
 import { type Expression, literal, Misuse } from '../expression.ts'
-import { LIMITS } from '../limits.ts'
+import { checkResourceCount } from '../limits.ts'
 import type { Locator } from '../locator.ts'
 import type { Document, Inputs, OutputTemplate, Parameter, Template } from '../template.ts'
 import { isNull, type MapNode, type Node, nameOf } from '../tree.ts'
@@ -165,10 +165,7 @@ export function readHot(root: MapNode, source: Source, locator: Locator): Docume
   checkGroups(sections.get('parameter_groups'), { shape, parameters })
 
   const written = shape.entries(sections.get('resources'), 'resources')
-  if (written.size > LIMITS.resources) {
-    const reason = `the template has ${written.size} resources, and the limit is ${LIMITS.resources}`
-    throw locator.error(sections.get('resources')?.at ?? 0, reason)
-  }
+  checkResourceCount(written.size, locator, sections.get('resources')?.at ?? 0)
   const known = isRecent ? [...RESOURCE_FIELDS, 'condition', 'external_id'] : RESOURCE_FIELDS
   const resources = new Map(Array.from(written, ([id, node]) => [id, declare(id, node, shape, known, environment)]))
   return {

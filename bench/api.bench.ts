@@ -1,10 +1,7 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { CloudFormation } from '@aws-sdk/client-cloudformation'
-import { atMost, type Benchmark, CLI, median, ms, scratchFolder } from './harness.ts'
+import { atMost, type Benchmark, CREDENTIALS, median, ms, scratchFolder, startServer } from './harness.ts'
 
-const credentials = { accessKeyId: 'bench', secretAccessKey: 'bench' }
 const LONGEST_WAIT_MS = 120_000
 
 function template(count: number, DisplayName: string): string {
@@ -29,22 +26,10 @@ async function settle(client: CloudFormation, StackName: string, pauseMs: number
 }
 
 export default (async function* () {
-  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true'
-  const env = {
-    ...process.env,
-    ANNEAL_STATE: scratchFolder(),
-    AWS_ACCESS_KEY_ID: 'bench',
-    AWS_SECRET_ACCESS_KEY: 'bench',
-    AWS_SESSION_TOKEN: '',
-    AWS_EC2_METADATA_DISABLED: 'true',
-  }
-  const server = spawn(process.execPath, [CLI, 'serve', '--target', 'sandbox', '--port', '0'], {
-    env,
-    stdio: ['ignore', 'pipe', 'ignore'],
-  })
+  const { server, url: endpoint } = await startServer({ ANNEAL_STATE: scratchFolder() })
   try {
-    const endpoint = /http:\S+/.exec(String(await once(server.stdout, 'data')))?.[0]
-    const connect = () => new CloudFormation({ endpoint, region: 'us-east-1', credentials, maxAttempts: 1 })
+    const connect = () =>
+      new CloudFormation({ endpoint, region: 'us-east-1', credentials: CREDENTIALS, maxAttempts: 1 })
     const clients = Array.from({ length: 50 }, connect)
     for (const verb of ['createStack', 'updateStack'] as const) {
       const start = performance.now()

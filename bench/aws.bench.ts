@@ -2,17 +2,21 @@ import { execFileSync } from 'node:child_process'
 import { existsSync, readFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { atLeast, atMost, type Benchmark, CLI, scratchFolder, timeNode, times } from './harness.ts'
+import { atLeast, atMost, type Benchmark, CLI, median, scratchFolder, timeNode, times } from './harness.ts'
 
 // OpenTofu's provider sleeps for minutes on queues. ANNEAL_BENCH_PEERS=0 leaves it out.
 
 const STEPS = ['create', 'noop', 'update-one', 'update-all', 'replace-third']
 const WORKLOADS = [
-  { label: 'wide 48', args: ['wide'], hasFloor: true },
-  { label: 'wide 480', args: ['wide', '--each', '80'], hasFloor: true },
-  { label: 'serverless', args: ['serverless'], hasFloor: false },
+  { label: 'wide 48', kind: 'wide', each: 8 },
+  { label: 'wide 480', kind: 'wide', each: 80 },
+  { label: 'serverless', kind: 'serverless', each: 1 },
 ]
 const PORT = 5800
+const ROUNDS = 3
+
+const medians = (rounds: readonly number[][]) =>
+  (rounds[0] ?? []).map((_, step) => median(rounds.map((round) => round[step] ?? Number.NaN)))
 
 const seconds = (value: number | undefined) => `${((value ?? Number.NaN) / 1000).toFixed(2)} s`
 
@@ -34,47 +38,52 @@ export default (async function* () {
   }
   const lab = (script: string, ...args: string[]) =>
     execFileSync(`labs/aws/${script}`, args, { env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] })
-  const reset = () =>
-    fetch(`http://127.0.0.1:${PORT + 1}/moto-api/reset`, { method: 'POST', headers: { connection: 'close' } })
+  const workload = (...args: string[]) => {
+    const folder = scratchFolder()
+    lab('workloads', ...args, folder)
+    return folder
+  }
+  const anneal = (ANNEAL_STATE: string, ...args: string[]) =>
+    timeNode([CLI, ...args, '--yes'], { env: { ...env, ANNEAL_STATE }, memory: true })
+
+  /** Empties moto. It then sets up each service on its first call, which is no tool's time. */
+  async function reset(kind: string): Promise<void> {
+    await fetch(`http://127.0.0.1:${PORT + 1}/moto-api/reset`, { method: 'POST', headers: { connection: 'close' } })
+    const folder = workload(kind, '--each', '1', '--name', 'warm')
+    anneal(scratchFolder(), 'deploy', 'warm', join(folder, 'create', 'template.json'))
+  }
 
   if (!existsSync(join(tools, 'bin/tofu'))) lab('lab', 'install', 'all')
   lab('lab', 'up')
   try {
-    for (const [n, { label, args, hasFloor }] of WORKLOADS.entries()) {
-      const folder = scratchFolder()
-      lab('workloads', ...args, folder)
+    for (const { label, kind, each } of WORKLOADS) {
+      const folder = workload(kind, '--each', String(each))
       const templates = STEPS.map((step) => join(folder, step, 'template.json'))
       const consent = Object.keys(JSON.parse(readFileSync(templates[0] ?? '', 'utf8')).Resources).flatMap((id) => [
         '--allow-data-loss',
         id,
       ])
-      const deployAll = () => {
-        const ANNEAL_STATE = scratchFolder()
-        return templates.map((template) =>
-          timeNode([CLI, 'deploy', 'bench', template, '--yes', ...consent], {
-            env: { ...env, ANNEAL_STATE },
-            memory: true,
-          }),
-        )
+      const floors: number[][] = []
+      const runs: ReturnType<typeof anneal>[][] = []
+      for (let round = 0; round < ROUNDS; round++) {
+        if (kind === 'wide') {
+          await reset(kind)
+          floors.push(JSON.parse(timeNode(['--import', 'tsx', 'bench/aws-floor.ts', ...templates], { env }).stdout))
+        }
+        await reset(kind)
+        const state = scratchFolder()
+        runs.push(templates.map((template) => anneal(state, 'deploy', 'bench', template, ...consent)))
       }
-      // moto loads each service on its first call, which is no tool's time.
-      if (n !== 1) deployAll()
-      await reset()
-      const floor: number[] = hasFloor
-        ? JSON.parse(timeNode(['--import', 'tsx', 'bench/aws-floor.ts', ...templates], { env }).stdout)
-        : []
-      await reset()
-      const ours = deployAll()
-      await reset()
+      const [floor, ours] = [medians(floors), medians(runs.map((steps) => steps.map(({ ms }) => ms)))]
+      await reset(kind)
       const peer = hasPeers
         ? lab('time-opentofu', folder, '-parallelism=64')
             .trim()
             .split('\n')
             .map((line) => JSON.parse(line).wallS * 1000)
         : []
-      await reset()
 
-      for (const [index, { ms: time }] of ours.entries()) {
+      for (const [index, time] of ours.entries()) {
         const [name, least, theirs] = [`${label}: ${STEPS[index]}`, floor[index], peer[index]]
         if (least !== undefined)
           yield {
@@ -90,7 +99,7 @@ export default (async function* () {
           }
         if (least === undefined && theirs === undefined) yield { name, measured: seconds(time) }
       }
-      const megabytes = Math.max(...ours.map((run) => run.megabytes))
+      const megabytes = Math.max(...runs.flat().map((run) => run.megabytes))
       yield {
         name: `${label}: peak memory`,
         measured: `${Math.round(megabytes)} MB`,

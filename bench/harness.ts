@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process'
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
@@ -64,4 +65,22 @@ export function timeNode(
   const elapsed = performance.now() - start
   if (status !== 0) throw new Error(`node ${args.join(' ')} exited with ${status}: ${output[2]?.slice(-2000)}`)
   return { ms: elapsed, megabytes: Number(output[3]) / 1024, stdout: output[1] ?? '' }
+}
+
+export const CREDENTIALS = { accessKeyId: 'bench', secretAccessKey: 'bench' }
+
+/** Starts `anneal serve` on the sandbox, for requests that are signed with `CREDENTIALS`. */
+export async function startServer(settings: NodeJS.ProcessEnv): Promise<{ server: ChildProcess; url: string }> {
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true'
+  const env = {
+    ...process.env,
+    AWS_ACCESS_KEY_ID: CREDENTIALS.accessKeyId,
+    AWS_SECRET_ACCESS_KEY: CREDENTIALS.secretAccessKey,
+    AWS_SESSION_TOKEN: '',
+    AWS_EC2_METADATA_DISABLED: 'true',
+    ...settings,
+  }
+  const args = [CLI, 'serve', '--target', 'sandbox', '--port', '0']
+  const server = spawn(process.execPath, args, { env, stdio: ['ignore', 'pipe', 'ignore'] })
+  return { server, url: /http:\/\/[^\s/]+/.exec(String(await once(server.stdout, 'data')))?.[0] ?? '' }
 }

@@ -70,8 +70,8 @@ export async function list({ store, tenant }: Workspace): Promise<StackSummary[]
 }
 
 /** One instance for each logical id: the current one, or else one that is on its way out. */
-export async function shownInstances({ store }: Workspace, stackId: string): Promise<Instance[]> {
-  const groups = byLogicalId(await store.stacks.instances(stackId))
+export async function shownInstances({ store }: Workspace, stackId: string, only?: string): Promise<Instance[]> {
+  const groups = byLogicalId(await store.stacks.instances(stackId, false, only))
   return [...groups.keys()]
     .sort()
     .flatMap(

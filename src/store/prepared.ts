@@ -4,18 +4,18 @@ import type { Database } from './schema.ts'
 const compiledByDialect = new WeakMap<object, Map<string, CompiledQuery>>()
 
 /**
- * Runs one of the journal's statements without building it anew, which would cost more than running it.
+ * Runs a frequent statement without building it anew, which would cost more than running it.
  * `build` must give the same SQL for the same `key`, and take `parameters` in their order.
  */
-export function runPrepared(
+export function runPrepared<Row>(
   db: Database,
   key: string,
   parameters: readonly unknown[],
-  build: () => Compilable,
-): Promise<QueryResult<unknown>> {
+  build: () => Compilable<Row>,
+): Promise<QueryResult<Row>> {
   const { adapter } = db.getExecutor()
   const known = compiledByDialect.get(adapter) ?? new Map<string, CompiledQuery>()
   const compiled = known.get(key) ?? build().compile()
   compiledByDialect.set(adapter, known.set(key, compiled))
-  return db.executeQuery({ ...compiled, parameters })
+  return db.executeQuery<Row>({ ...compiled, parameters })
 }

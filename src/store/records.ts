@@ -1,13 +1,28 @@
 import type { Json } from '../model/value.ts'
 import type { Backend } from './backend.ts'
 import type { Codec } from './codec.ts'
-import type { Database } from './schema.ts'
+import { runPrepared } from './prepared.ts'
+import type { Database, Packed, Tables } from './schema.ts'
 import { shortKey } from './short-key.ts'
 
 interface Queued {
   readonly key: string
   run(tx: Database): Promise<() => void>
   reject(error: unknown): void
+}
+
+type Row = Tables['records']
+
+/** Inserts a row, or else overwrites these columns of the one that has its key. */
+function upsert(tx: Database, row: Row, columns: readonly (keyof Row)[]) {
+  return tx
+    .insertInto('records')
+    .values(row)
+    .onConflict((conflict) =>
+      conflict
+        .columns(['space', 'key'])
+        .doUpdateSet(({ ref }) => Object.fromEntries(columns.map((column) => [column, ref(`excluded.${column}`)]))),
+    )
 }
 
 /** Encrypted records under a key. The writes of one turn of the event loop share a transaction. */
@@ -27,12 +42,11 @@ export class RecordSpace<T extends object | Json = Json> {
   }
 
   async get(key: string): Promise<T | undefined> {
-    const row = await this.#db
-      .selectFrom('records')
-      .select(['data', 'secrets'])
-      .where('space', '=', this.#space)
-      .where('key', '=', shortKey(key))
-      .executeTakeFirst()
+    const [space, short] = [this.#space, shortKey(key)]
+    const { rows } = await runPrepared(this.#db, 'get a record', [space, short], () =>
+      this.#db.selectFrom('records').select(['data', 'secrets']).where('space', '=', space).where('key', '=', short),
+    )
+    const [row] = rows
     return row && this.#codec.unpack<T>(row)
   }
 
@@ -51,35 +65,33 @@ export class RecordSpace<T extends object | Json = Json> {
 
   claim(key: string, value: T): Promise<T> {
     return this.#write(key, async (tx) => {
+      const row = this.#row(key, value)
       // One statement, so that the record that stands in the way cannot be deleted before it is read.
-      const row = await this.#insert(tx, key, value)
-        .onConflict((conflict) => conflict.columns(['space', 'key']).doUpdateSet({ space: this.#space }))
-        .returning(['data', 'secrets'])
-        .executeTakeFirstOrThrow()
-      return this.#codec.unpack<T>(row)
+      const { rows } = await runPrepared(tx, 'claim a record', Object.values(row), () =>
+        upsert(tx, row, ['space']).returning(['data', 'secrets']),
+      )
+      return this.#codec.unpack<T>(rows[0] as Packed)
     })
   }
 
   put(key: string, value: T): Promise<void> {
     return this.#write(key, async (tx) => {
-      await this.#insert(tx, key, value)
-        .onConflict((conflict) =>
-          conflict
-            .columns(['space', 'key'])
-            .doUpdateSet((row) => ({ data: row.ref('excluded.data'), secrets: row.ref('excluded.secrets') })),
-        )
-        .execute()
+      const row = this.#row(key, value)
+      await runPrepared(tx, 'put a record', Object.values(row), () => upsert(tx, row, ['data', 'secrets']))
     })
   }
 
   delete(key: string): Promise<void> {
     return this.#write(key, async (tx) => {
-      await tx.deleteFrom('records').where('space', '=', this.#space).where('key', '=', shortKey(key)).execute()
+      const [space, short] = [this.#space, shortKey(key)]
+      await runPrepared(tx, 'drop a record', [space, short], () =>
+        tx.deleteFrom('records').where('space', '=', space).where('key', '=', short),
+      )
     })
   }
 
-  #insert(tx: Database, key: string, value: T) {
-    return tx.insertInto('records').values({ space: this.#space, key: shortKey(key), ...this.#codec.packWhole(value) })
+  #row(key: string, value: T): Row {
+    return { space: this.#space, key: shortKey(key), ...this.#codec.packWhole(value) }
   }
 
   #write<R>(key: string, work: (tx: Database) => Promise<R>): Promise<R> {

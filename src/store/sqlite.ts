@@ -1,4 +1,12 @@
-import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement, sql } from 'kysely'
+import {
+  type DatabaseConnection,
+  Kysely,
+  type SqliteDatabase,
+  SqliteDialect,
+  SqliteDriver,
+  type SqliteStatement,
+  sql,
+} from 'kysely'
 import Libsql from 'libsql'
 import type { Backend } from './backend.ts'
 import { migrate } from './migrate.ts'
@@ -35,9 +43,33 @@ function connect(file: string): SqliteDatabase {
   }
 }
 
+/** Hands out the one connection in turn. Kysely's own lock wakes every waiter each time, which is quadratic. */
+class QueueingDriver extends SqliteDriver {
+  #last = Promise.resolve()
+  #release = (): void => {}
+
+  override async acquireConnection(): Promise<DatabaseConnection> {
+    const turn = this.#last
+    let release = this.#release
+    this.#last = new Promise((resolve) => {
+      release = resolve
+    })
+    await turn
+    this.#release = release
+    return super.acquireConnection()
+  }
+
+  override async releaseConnection(): Promise<void> {
+    await super.releaseConnection()
+    this.#release()
+  }
+}
+
 /** `:memory:` gives a database that is gone once it is closed. */
 export async function openSqlite(file: string): Promise<Backend> {
-  const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: connect(file) }) })
+  const config = { database: connect(file) }
+  const dialect = Object.assign(new SqliteDialect(config), { createDriver: () => new QueueingDriver(config) })
+  const db = new Kysely<Tables>({ dialect })
   const transact: Backend['transact'] = (work) => db.transaction().execute(work)
   const backend: Backend = {
     db,

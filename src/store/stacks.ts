@@ -1,4 +1,4 @@
-import { sql } from 'kysely'
+import { type RawBuilder, sql } from 'kysely'
 import type { Instance, Protection, Stack, StackEvent, StackState, StackStatus, Version } from '../model/state.ts'
 import { reveal } from '../model/value.ts'
 import type { Codec } from './codec.ts'
@@ -26,11 +26,19 @@ export interface EventQuery {
   readonly nested?: boolean
   /** Leave out the events of its resources. */
   readonly ownOnly?: boolean
+  /** Leave out the events of its other resources. */
+  readonly logicalId?: string
   readonly operationId?: string
   /** A `seq`: only later events or, when `newestFirst`, earlier ones. */
   readonly after?: number
   readonly newestFirst?: boolean
   readonly limit?: number
+}
+
+/** Passes every instance that has this field, and few others, without parsing any. */
+function mayHave(field: keyof Instance, value: string): RawBuilder<boolean> {
+  const text = `"${field}":${JSON.stringify(value)}`.replace(/[\\%_]/g, '\\$&')
+  return sql`instances.data like ${`%${text}%`} escape '\\'`
 }
 
 /** Reads stacks. Unless a method says otherwise, secrets come back masked. */
@@ -115,13 +123,12 @@ export class Stacks {
 
   /** The stack that holds a physical resource. This reads every instance, so it is for rare questions. */
   async holderOf(tenant: string, physicalId: string, type?: string): Promise<string | undefined> {
-    const text = `"physicalId":${JSON.stringify(physicalId)}`.replace(/[\\%_]/g, '\\$&')
     const rows = await this.#db
       .selectFrom('instances')
       .innerJoin('stacks', 'stacks.id', 'instances.stack_id')
       .select(['stack_id', 'instances.data'])
       .where('tenant', '=', tenant)
-      .where(sql<boolean>`instances.data like ${`%${text}%`} escape '\\'`)
+      .where(mayHave('physicalId', physicalId))
       .execute()
     const isSought = (instance: Instance) =>
       instance.physicalId === physicalId && (type ?? instance.type) === instance.type
@@ -133,13 +140,13 @@ export class Stacks {
     return (await events.select('root_id').where('operation_id', '=', operationId).executeTakeFirst())?.root_id
   }
 
-  async instances(stackId: string, open = false): Promise<Instance[]> {
-    const rows = await this.#db
-      .selectFrom('instances')
-      .select(['data', 'secrets'])
-      .where('stack_id', '=', stackId)
-      .execute()
-    return rows.map((row) => this.#codec.unpack<Instance>(row, open))
+  /** With `logicalId`, only those of one resource. */
+  async instances(stackId: string, open = false, logicalId?: string): Promise<Instance[]> {
+    const query = this.#db.selectFrom('instances').select(['data', 'secrets']).where('stack_id', '=', stackId)
+    const rows = await (logicalId === undefined ? query : query.where(mayHave('logicalId', logicalId))).execute()
+    return rows
+      .map((row) => this.#codec.unpack<Instance>(row, open))
+      .filter((instance) => instance.logicalId === (logicalId ?? instance.logicalId))
   }
 
   /** Oldest first; all of them without `numbers`. */
@@ -180,7 +187,7 @@ export class Stacks {
 
   async events(
     stackId: string,
-    { nested, ownOnly, operationId, after, newestFirst, limit }: EventQuery = {},
+    { nested, ownOnly, logicalId, operationId, after, newestFirst, limit }: EventQuery = {},
   ): Promise<StoredEvent[]> {
     let query = this.#db
       .selectFrom('events')
@@ -188,6 +195,8 @@ export class Stacks {
       .where(nested ? 'root_id' : 'stack_id', '=', stackId)
       .orderBy('seq', newestFirst ? 'desc' : 'asc')
     if (ownOnly) query = query.where('logical_id', 'is', null)
+    if (logicalId !== undefined)
+      query = query.where((row) => row.or([row('logical_id', '=', logicalId), row('logical_id', 'is', null)]))
     if (operationId !== undefined) query = query.where('operation_id', '=', operationId)
     if (after !== undefined) query = query.where('seq', newestFirst ? '<' : '>', after)
     return (await (limit === undefined ? query : query.limit(limit)).execute()).map(({ seq, data }) => ({

@@ -140,9 +140,7 @@ export const DescribeStackResource = action<Aws.DescribeStackResourceInput, Aws.
   async (api, input) => {
     const [name, logicalId] = [input.required('StackName'), input.required('LogicalResourceId')]
     const stack = await stackNamed(api, name).catch(() => Promise.reject(invalid(`Stack '${name}' does not exist`)))
-    const instance = (await shownInstances(api.workspace, stack.id)).find(
-      (candidate) => candidate.logicalId === logicalId,
-    )
+    const [instance] = await shownInstances(api.workspace, stack.id, logicalId)
     if (!instance) throw invalid(`Resource ${logicalId} does not exist for stack ${name}`)
     const resourceView = await resourceViewer(api, stack.id)
     // cfn-init reads this while its resource is still being made.
@@ -173,9 +171,7 @@ export const DescribeStackResources = action<Aws.DescribeStackResourcesInput, Aw
     const holder = physicalId === undefined ? name : await store.stacks.holderOf(tenant, physicalId)
     if (holder === undefined) throw invalid(`Stack for ${physicalId} does not exist`)
     const stack = await stackNamed(api, holder, 'id')
-    const instances = (await shownInstances(api.workspace, stack.id)).filter(
-      (instance) => logicalId === undefined || instance.logicalId === logicalId,
-    )
+    const instances = await shownInstances(api.workspace, stack.id, logicalId)
     const resourceView = await resourceViewer(api, stack.id)
     return {
       StackResources: instances.map((instance) => ({

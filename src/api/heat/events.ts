@@ -58,7 +58,13 @@ export async function listEvents(call: Call, stack: Stack, resourceName?: string
   }
   const events: object[] = []
   for (let after = marker && marker.seq + (newestFirst ? 1 : -1); events.length < limit; ) {
-    const page = await workspace.store.stacks.events(stack.id, { nested: deepest > 0, newestFirst, after, limit: PAGE })
+    const page = await workspace.store.stacks.events(stack.id, {
+      nested: deepest > 0,
+      logicalId: resourceName,
+      newestFirst,
+      after,
+      limit: PAGE,
+    })
     for (const event of page) {
       const depth = event.stackId === stack.id ? 0 : event.path.split('/').length - (event.logicalId ? 1 : 0)
       const views = depth > deepest ? [] : viewsOf(call, event, deepest > 0 ? stack : undefined).filter(isWanted)

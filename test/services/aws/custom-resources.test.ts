@@ -84,6 +84,13 @@ describe('a custom resource', () => {
     expect((await outside(S3Client).send(listing)).KeyCount).toBe(0)
   })
 
+  test('is deleted also when the response names another id, as cfn-response does by default', async () => {
+    const { ServiceToken, serve, thing } = await topicProvider()
+    await serve(thing.create({ ServiceToken }))
+    const { outcome } = await serve(thing.delete(), { PhysicalResourceId: 'a later log stream' })
+    expect([outcome.kind, thing.state.physicalId]).toEqual(['done', 'thing'])
+  })
+
   test('is sent to a function as an event', async () => {
     const ServiceToken = `arn:aws:lambda:${REGION}:${ACCOUNT}:function:provider`
     await answer({ action: 'Invoke' }, '', 202)

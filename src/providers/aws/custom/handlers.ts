@@ -56,11 +56,12 @@ async function exchange(call: Call, request: Request): Promise<Progress> {
     await s3.remove(call, new DeleteObjectCommand(responseObject(call)))
     const { failure, physicalId, attributes, secret } = state.outcome
     if (failure) throw new ResourceError(failure)
-    return done({ physicalId, attributes, secretAttributes: secret })
+    // By default, cfn-response gives the name of its log stream as the id, so a Delete is often answered with another.
+    return request.RequestType === 'Delete' ? done() : done({ physicalId, attributes, secretAttributes: secret })
   }
   const text = await readObject(call, responseObject(call), LARGEST_RESPONSE)
   if (text !== undefined) {
-    const outcome = outcomeOf(call, request, text)
+    const outcome = outcomeOf(call, text)
     // A failed Create is followed by a Delete of the id that it reported.
     const physicalId = request.RequestType === 'Create' ? outcome.physicalId : undefined
     return wait(0, { physicalId, resume: { ...state, outcome } })

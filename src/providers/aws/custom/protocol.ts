@@ -38,7 +38,7 @@ export function requestText(call: Call, request: Request, ResponseURL: string): 
   })
 }
 
-export function outcomeOf(call: Call, request: Request, text: string): Outcome {
+export function outcomeOf(call: Call, text: string): Outcome {
   const response = parseDocument(text)
   if (!isMap(response)) return { failure: "The provider's response is not a JSON object." }
   const { Status, Reason, PhysicalResourceId: id, Data, NoEcho } = response
@@ -56,8 +56,5 @@ export function outcomeOf(call: Call, request: Request, text: string): Outcome {
   if (Status !== 'SUCCESS')
     return { physicalId, failure: "The Status of the provider's response is neither SUCCESS nor FAILED." }
   if (!physicalId) return { failure: 'Invalid PhysicalResourceId' }
-  if (request.RequestType === 'Delete' && physicalId !== request.PhysicalResourceId) {
-    return { failure: 'The provider changed the PhysicalResourceId in its response to a Delete.' }
-  }
   return { physicalId, attributes: isMap(Data) ? Data : {}, secret: NoEcho === true || NoEcho === 'true' }
 }

@@ -41,7 +41,7 @@ export async function cloudControlServer(types) {
   const resources = new Map()
   const requests = new Map()
   const tokens = new Map()
-  const service = { resources, calls: [], failures: [], dropReplyTo: undefined }
+  const service = { resources, calls: [], failures: [], dropReplyTo: undefined, refuseOnce: undefined }
 
   const keyOf = ({ TypeName, Identifier }) => `${TypeName} ${Identifier}`
   const asRead = (input) => omitting(resources.get(keyOf(input)), types[input.TypeName].writeOnly ?? [])
@@ -94,9 +94,9 @@ export async function cloudControlServer(types) {
       const request = requests.get(RequestToken)
       if (!request) throw new Fault('RequestTokenNotFoundException', 'No such request')
       if (--request.polls === 0) {
-        const { code, afterActing } = service.failures.shift() ?? {}
+        const { code, afterActing, message = 'The handler failed' } = service.failures.shift() ?? {}
         const ErrorCode = (code && !afterActing ? undefined : request.finish()) ?? code
-        const failed = ErrorCode && { OperationStatus: 'FAILED', ErrorCode, StatusMessage: 'The handler failed' }
+        const failed = ErrorCode && { OperationStatus: 'FAILED', ErrorCode, StatusMessage: message }
         Object.assign(request.event, failed ?? { OperationStatus: 'SUCCESS' })
       }
       return { ProgressEvent: request.event }
@@ -104,6 +104,11 @@ export async function cloudControlServer(types) {
   }
 
   function handle(action, input) {
+    if (service.refuseOnce?.action === action) {
+      const { type } = service.refuseOnce
+      service.refuseOnce = undefined
+      throw new Fault(type, 'Try again')
+    }
     const { required, optional } = INPUTS[action]
     const stray = Object.keys(input).find((key) => ![...required, ...optional].includes(key))
     if (stray || required.some((key) => typeof input[key] !== 'string'))

@@ -2,13 +2,15 @@ import { afterAll, describe, expect, test } from 'vitest'
 import { awsTarget } from '../../src/providers/aws/target.ts'
 import { subject } from '../support/handlers.ts'
 import { cloudControlServer } from './cloud-control-server.ts'
-import { pointAt, stackAt, stuttering, unique } from './environment.ts'
+import { hurrying, pointAt, stackAt, stuttering, unique } from './environment.ts'
 
-const [STREAM, USER, PATH, GROUP] = [
+const [STREAM, USER, PATH, GROUP, TABLE, SCHEDULE] = [
   'AWS::Kinesis::Stream',
   'AWS::IAM::User',
   'AWS::ApiGateway::Resource',
   'AWS::Logs::LogGroup',
+  'AWS::DynamoDB::Table',
+  'AWS::Scheduler::Schedule',
 ]
 
 const service = await cloudControlServer({
@@ -25,13 +27,15 @@ const service = await cloudControlServer({
     complete: () => ({ ResourceId: unique() }),
   },
   [GROUP]: { identifier: ['LogGroupName'] },
+  [TABLE]: { identifier: ['TableName'] },
+  [SCHEDULE]: { identifier: ['Name'] },
 })
 afterAll(service.close)
 pointAt(service.endpoint)
 
 const target = awsTarget()
 const stack = stackAt(service.endpoint)
-const resource = async (type, wrap = (plain) => plain) => subject(wrap(await target.type(type)), stack)
+const resource = async (type, wrap = (plain) => plain) => subject(hurrying(wrap(await target.type(type))), stack)
 const stored = (type, id) => service.resources.get(`${type} ${id}`)
 const sent = (action) => service.calls.filter((call) => call.action === action)
 const lastPatch = () => JSON.parse(sent('UpdateResource').at(-1).PatchDocument)
@@ -109,6 +113,78 @@ describe('Cloud Control', () => {
     service.failures.push({ code: 'Throttling' })
     await stream.update({ ShardCount: 4 })
     expect(stored(STREAM, stream.state.physicalId).ShardCount).toBe(4)
+  })
+
+  test('tries a throttled create again, and finds it if the reply to that try is lost', async () => {
+    const before = service.resources.size
+    service.failures.push({ code: 'Throttling' })
+    const stream = await resource(STREAM, (type) => ({
+      ...type,
+      async create(call) {
+        const progress = await type.create(call)
+        if (call.resume?.tries) throw new Error('lost')
+        return progress
+      },
+    }))
+    await expect(stream.create({})).rejects.toThrow('lost')
+    await expect(stream.find()).rejects.toThrow('still creating')
+    expect(stored(STREAM, await stream.find())).toBeDefined()
+    expect(service.resources.size).toBe(before + 1)
+  })
+
+  const untrusted = { code: 'InvalidRequest', message: 'The service is not authorized to assume the provided role.' }
+  const withRole = () => ({
+    Name: unique(),
+    ScheduleExpression: 'rate(1 hour)',
+    FlexibleTimeWindow: { Mode: 'OFF' },
+    Target: { Arn: 'arn:target', RoleArn: 'arn:aws:iam::123456789012:role/new' },
+  })
+
+  test('creates and updates once a new role has spread', async () => {
+    const [schedule, props] = [await resource(SCHEDULE), withRole()]
+    service.failures.push(untrusted)
+    await schedule.create(props)
+    service.failures.push(untrusted)
+    await schedule.update({ ...props, Description: 'next' })
+    expect([service.failures, stored(SCHEDULE, props.Name).Description]).toEqual([[], 'next'])
+  })
+
+  test('gives up on a role that stays refused', async () => {
+    const longAgo = (call) => ({ ...call, resume: { ...call.resume, firstFailedAt: call.resume?.firstFailedAt && 1 } })
+    const schedule = await resource(SCHEDULE, (type) => ({ ...type, create: (call) => type.create(longAgo(call)) }))
+    service.failures.push(untrusted, untrusted)
+    await expect(schedule.create(withRole())).rejects.toThrow('assume the provided role')
+    expect(service.failures).toEqual([])
+  })
+
+  test.each([untrusted, { code: 'ServiceInternalError' }])(
+    'does not repeat a create with no role after $code',
+    async (failure) => {
+      service.failures.push(failure)
+      await expect((await resource(STREAM)).create({})).rejects.toThrow(failure.code)
+    },
+  )
+
+  test('reads again after a fault on the way to the service', async () => {
+    const stream = await resource(STREAM)
+    service.refuseOnce = { action: 'GetResource', type: 'NetworkFailureException' }
+    await stream.create({})
+    expect([service.refuseOnce, stream.state.attributes.Arn]).toEqual([undefined, expect.stringMatching(/^arn:/)])
+  })
+
+  test('is given the time that its slowest types may take', async () => {
+    expect((await target.type('AWS::OpenSearchService::Domain')).timeoutSeconds).toBe(36 * 3600)
+  })
+
+  test('serves a table whose stream has tags', async () => {
+    const table = await resource(TABLE)
+    const StreamSpecification = { StreamViewType: 'KEYS_ONLY', Tags: [{ Key: 'a', Value: '1' }] }
+    await table.create({
+      TableName: unique(),
+      KeySchema: [{ AttributeName: 'id', KeyType: 'HASH' }],
+      StreamSpecification,
+    })
+    expect(stored(TABLE, table.state.physicalId)).toMatchObject({ StreamSpecification })
   })
 
   test.each(['AlreadyExists', 'AccessDenied'])('never takes a resource that was there, after %s', async (code) => {

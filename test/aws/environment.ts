@@ -39,3 +39,14 @@ export function stuttering(type) {
   }
   return { ...type, create: twice(type.create), update: twice(type.update), delete: twice(type.delete) }
 }
+
+/** The type, with its pauses skipped. Each is added to `pauses`. */
+export function hurrying(type, pauses = []) {
+  const hurry = (handler) => async (call) => {
+    const progress = await handler(call)
+    if (progress.kind !== 'wait') return progress
+    pauses.push(progress.ms)
+    return { ...progress, ms: 0 }
+  }
+  return { ...type, create: hurry(type.create), update: hurry(type.update), delete: hurry(type.delete) }
+}

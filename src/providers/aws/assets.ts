@@ -1,8 +1,8 @@
 import { HeadObjectCommand, PutObjectCommand } from '@aws-sdk/client-s3'
 import type { StackContext } from '../../model/stack-context.ts'
-import { s3 } from './s3/service.ts'
+import { NO_BUCKET, s3 } from './s3/service.ts'
 import { ensureStagingBucket, stagingBucket } from './s3/staging.ts'
-import { ignoring } from './shared/errors.ts'
+import { ignoring, retrying } from './shared/errors.ts'
 import { persistently } from './shared/step.ts'
 
 export interface Asset {
@@ -25,6 +25,7 @@ export function uploadAsset(
       await s3
         .send(caller, new PutObjectCommand({ ...object, Body: bytes, IfNoneMatch: '*' }))
         .catch(ignoring(/^PreconditionFailed:/))
+        .catch(retrying(NO_BUCKET))
     }
     return { bucket: object.Bucket, key }
   })

@@ -10,6 +10,9 @@ import { chooser, routed } from './routing.ts'
 /** Time for the calls before and after the provider's own. */
 const CUSTOM_MARGIN_SECONDS = 120
 
+/** Cloud Control ends a request itself when the type's own time is up, which is after 36 hours at the most. */
+const CLOUD_CONTROL_SECONDS = 36 * 3600
+
 function customType(name: string): ResourceType | undefined {
   const facts = customFacts(name)
   const handlers = routed(async () => (await import('./custom/handlers.ts')).customHandlers)
@@ -26,7 +29,7 @@ function catalogType(name: string): ResourceType | undefined {
     ...facts,
     ...routed(chooser(facts, schema)),
     policies: declaration?.policies ?? [],
-    timeoutSeconds: declaration?.timeoutSeconds,
+    timeoutSeconds: own(HANDLERS, name) ? declaration?.timeoutSeconds : CLOUD_CONTROL_SECONDS,
     validate: (props) => [
       ...(facts.validate?.(props) ?? []),
       ...(declaration?.refusals?.(props) ?? []).filter((refusal) => refusal !== false),

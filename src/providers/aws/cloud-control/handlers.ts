@@ -11,24 +11,30 @@ import { isMap, type JsonMap } from '../../../model/value.ts'
 import { type Call, done, type Handlers, ResourceError, type Wait, wait } from '../../../resource/handlers.ts'
 import { parseDocument } from '../shared/documents.ts'
 import { ignoring, present, vanished } from '../shared/errors.ts'
-import { recallText, remember } from '../shared/memory.ts'
+import { recall, recallText, remember } from '../shared/memory.ts'
 import { Service } from '../shared/service.ts'
 import { OWNER_TAG } from '../shared/tags.ts'
 import { poll } from '../shared/waiting.ts'
 import { attributesOf, desiredState, identifierOf, type Kind, liveProps, physicalIdOf, tagsIn } from './model.ts'
+import { mayPass } from './passing.ts'
 import { patchFor } from './patch.ts'
 
 const api = new Service('CLOUDCONTROL', (config) => new CloudControlClient(config), {
   missing: /^ResourceNotFoundException:/,
-  passing: /^(ConcurrentOperation|ConcurrentModification|ResourceConflict)Exception:/,
+  passing:
+    /^(ConcurrentOperation|ConcurrentModification|ResourceConflict|NetworkFailure|ServiceInternalError)Exception:/,
 })
 
 const UNDER_WAY = new Set(['PENDING', 'IN_PROGRESS', 'CANCEL_IN_PROGRESS'])
-const PASSING = new Set(['Throttling', 'ResourceConflict', 'NetworkFailure', 'ServiceInternalError'])
-const MOST_TRIES = 4
+const RETRY_FOR_MS = 60_000
 
 /** The request being followed. Each new try needs a new client token, or it would get the old failure again. */
-type State = { readonly request?: string; readonly tries?: number; readonly patch?: string }
+type State = {
+  readonly request?: string
+  readonly tries?: number
+  readonly firstFailedAt?: number
+  readonly patch?: string
+}
 
 const stateOf = (call: Call) => (call.resume ?? {}) as State
 const clientToken = (call: Call) => `${call.token}-${stateOf(call).tries ?? 0}`
@@ -53,7 +59,7 @@ function requestCreate(kind: Kind, call: Call) {
 }
 
 function keepFollowing(call: Call, event: ProgressEvent): Wait {
-  const next = poll(call, { resume: { tries: stateOf(call).tries, request: event.RequestToken } })
+  const next = poll(call, { resume: { ...stateOf(call), patch: undefined, request: event.RequestToken } })
   return { ...next, ms: Math.max(next.ms, (event.RetryAfter?.getTime() ?? 0) - Date.now()) }
 }
 
@@ -61,13 +67,23 @@ function failure({ ErrorCode, StatusMessage, OperationStatus }: ProgressEvent): 
   return new ResourceError(`${ErrorCode ?? OperationStatus}: ${StatusMessage ?? 'Cloud Control gave no reason.'}`)
 }
 
+/** The state with which to make a failed request again. Throws the failure if it is there to stay. */
+function nextTry(call: Call, event: ProgressEvent): State {
+  const { tries = 0, firstFailedAt = Date.now() } = stateOf(call)
+  if (!mayPass(event, call.props) || Date.now() - firstFailedAt > RETRY_FOR_MS) throw failure(event)
+  return { tries: tries + 1, firstFailedAt }
+}
+
 /** For an update or a delete: `undefined` once it has succeeded. */
 function follow(call: Call, event: ProgressEvent): Wait | undefined {
   if (isUnderWay(event)) return keepFollowing(call, event)
-  if (event.OperationStatus === 'SUCCESS') return undefined
-  const tries = (stateOf(call).tries ?? 0) + 1
-  if (!PASSING.has(event.ErrorCode ?? '') || tries === MOST_TRIES) throw failure(event)
-  return poll(call, { resume: { tries } })
+  return event.OperationStatus === 'SUCCESS' ? undefined : poll(call, { resume: nextTry(call, event) })
+}
+
+/** After a create that left nothing behind. The count is remembered, so that `find` can repeat the latest request. */
+function createAgain(call: Call, event: ProgressEvent): Wait {
+  const resume = nextTry(call, event)
+  return poll(call, { resume, memory: { tries: resume.tries } })
 }
 
 function hasGeneratedName({ schema: { name } }: Kind, call: Call): boolean {
@@ -105,8 +121,9 @@ export function cloudControl(kind: Kind): Handlers {
       if (!request) return { ...keepFollowing(call, event), memory: remember(call, { request: event.RequestToken }) }
       if (isUnderWay(event)) return keepFollowing(call, event)
       if (event.OperationStatus !== 'SUCCESS') {
-        const physicalId = recallText(call, 'identifier') ? undefined : await leftBehind(kind, call, event)
-        if (!physicalId) throw failure(event)
+        if (recallText(call, 'identifier')) throw failure(event)
+        const physicalId = await leftBehind(kind, call, event)
+        if (!physicalId) return createAgain(call, event)
         return wait(0, { physicalId, resume: call.resume, memory: remember(call, { identifier: event.Identifier }) })
       }
       const identifier = present(event.Identifier, 'an identifier')
@@ -118,9 +135,10 @@ export function cloudControl(kind: Kind): Handlers {
 
     // A request cannot be looked up by its client token. Sent again, it gives the first one's answer.
     async find(call) {
+      const latest = { ...call, resume: { tries: recall(call, 'tries') } }
       const request =
         recallText(call, 'request') ??
-        (await requestCreate(kind, call).catch(ignoring(/^(?!Throttl)\w+Exception:/)))?.ProgressEvent?.RequestToken
+        (await requestCreate(kind, latest).catch(ignoring(/^(?!Throttl)\w+Exception:/)))?.ProgressEvent?.RequestToken
       if (!request) return undefined
       const event = await statusOf(call, request)
       if (isUnderWay(event)) throw new ResourceError('Cloud Control is still creating the resource.', { retry: true })
@@ -138,7 +156,7 @@ export function cloudControl(kind: Kind): Handlers {
     async update(call) {
       refusePolicies(call)
       const Identifier = identifierOf(kind, call)
-      const { request, patch, tries } = stateOf(call)
+      const { request, patch } = stateOf(call)
       const current = async () => (await modelOf(call, Identifier)) ?? Promise.reject(vanished(call.physicalId))
       let event: ProgressEvent | undefined
       if (request) event = await statusOf(call, request)
@@ -151,7 +169,7 @@ export function cloudControl(kind: Kind): Handlers {
         const operations = patchFor(kind, call, live)
         if (operations.length === 0) return done({ attributes: attributesOf(kind, live, call.props) })
         // A client token stands for one patch, and one worked out again later might differ.
-        return wait(0, { resume: { tries, patch: JSON.stringify(operations) } })
+        return wait(0, { resume: { ...stateOf(call), patch: JSON.stringify(operations) } })
       }
       if (!event || event.ErrorCode === 'NotUpdatable') return { kind: 'needs-replacement' }
       return follow(call, event) ?? done({ attributes: attributesOf(kind, await current(), call.props) })

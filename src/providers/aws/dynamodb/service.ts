@@ -3,6 +3,6 @@ import { Service } from '../shared/service.ts'
 
 export const dynamodb = new Service('DYNAMODB', (config) => new DynamoDBClient(config), {
   missing: /^(ResourceNotFoundException|TableNotFoundException):/,
-  passing: /^ContinuousBackupsUnavailableException:|^ResourceInUseException:.*(still in use|being)/,
+  passing: /^ResourceInUseException:.*(still in use|being)/,
   throttled: /^LimitExceededException:.*(simultaneous|concurrent|Too many operations|rate)/i,
 })

@@ -150,11 +150,14 @@ export function refuseIndexChanges(call: UpdateCall<Table>, live: TableDescripti
   }
 }
 
-/** The billing mode and every capacity go in one call. DynamoDB refuses a capacity that equals the one it has. */
-function capacityEdit(call: UpdateCall<Table>, live: TableDescription): Edit | undefined {
+/**
+ * The billing mode and every provisioned capacity go in one call, but on-demand limits of indexes follow in their own.
+ * DynamoDB refuses a capacity that equals the one it has.
+ */
+function capacityEdit(call: UpdateCall<Table>, live: TableDescription, part: 'table' | 'indexes'): Edit | undefined {
   const { props } = call
   const BillingMode = props.BillingMode ?? DEFAULTS.BillingMode
-  const switching = touches(call, 'BillingMode') && BillingMode !== billingOf(live)
+  const switching = part === 'table' && touches(call, 'BillingMode') && BillingMode !== billingOf(live)
   function capacity(
     wanted: Pick<Table, 'ProvisionedThroughput' | 'OnDemandThroughput'>,
     has: Pick<TableDescription, 'ProvisionedThroughput' | 'OnDemandThroughput'>,
@@ -166,8 +169,14 @@ function capacityEdit(call: UpdateCall<Table>, live: TableDescription): Edit | u
     const OnDemandThroughput = { ...NO_LIMITS, ...wanted.OnDemandThroughput }
     return same(OnDemandThroughput, { ...NO_LIMITS, ...has.OnDemandThroughput }) ? undefined : { OnDemandThroughput }
   }
-  const own = touches(call, 'BillingMode', 'ProvisionedThroughput', 'OnDemandThroughput') && capacity(props, live)
-  const updates = (switching ? (props.GlobalSecondaryIndexes ?? []) : indexChange(call).put).flatMap((index) => {
+  const own =
+    part === 'table' &&
+    (switching || touches(call, 'ProvisionedThroughput', 'OnDemandThroughput')) &&
+    capacity(props, live)
+  const hasIndexes = part === (BillingMode === 'PROVISIONED' ? 'table' : 'indexes')
+  const isNewMode = part === 'table' ? switching : touches(call, 'BillingMode')
+  const indexes = isNewMode ? (props.GlobalSecondaryIndexes ?? []) : indexChange(call).put
+  const updates = (hasIndexes ? indexes : []).flatMap((index) => {
     const existing = liveIndex(live, index.IndexName)
     const change = existing && capacity(index, existing)
     return change ? [{ Update: { IndexName: index.IndexName, ...change } }] : []
@@ -178,6 +187,16 @@ function capacityEdit(call: UpdateCall<Table>, live: TableDescription): Edit | u
     ...(switching && { BillingMode }),
     ...(updates.length > 0 && { GlobalSecondaryIndexUpdates: updates }),
   }
+}
+
+/** DynamoDB refuses the ARN of the key that it has. By any other name, that key costs one of a day's four changes. */
+function encryptionEdit(call: UpdateCall<Table>, { SSEDescription: live }: TableDescription): Edit | undefined {
+  const SSESpecification = encryptionRequest(call.props)
+  if (live?.Status !== 'ENABLED') return SSESpecification.Enabled ? { SSESpecification } : undefined
+  const key = SSESpecification.Enabled && call.props.SSESpecification?.KMSMasterKeyId
+  const isInUse = key && live.KMSMasterKeyArn?.endsWith(key)
+  const isReworded = call.earlier.every(({ props }) => same(encryptionRequest(props), SSESpecification))
+  return isInUse || isReworded ? undefined : { SSESpecification }
 }
 
 /** UpdateTable takes one kind of change at a time. Each of these gives the call that its kind still needs, if any. */
@@ -199,7 +218,8 @@ export function edits(call: UpdateCall<Table>): Record<string, (live: TableDescr
       : { AttributeDefinitions: props.AttributeDefinitions, GlobalSecondaryIndexUpdates: [{ Create }] }
   return {
     ...Object.fromEntries(drop.map((index) => [`drop ${index.IndexName}`, dropIndex(index)])),
-    capacity: (live) => capacityEdit(call, live),
+    capacity: (live) => capacityEdit(call, live, 'table'),
+    indexLimits: (live) => capacityEdit(call, live, 'indexes'),
     ...Object.fromEntries(put.map((index) => [`add ${index.IndexName}`, addIndex(index)])),
     // A stream's view cannot change: the stream is closed and another opened.
     closeStream: only(
@@ -210,10 +230,7 @@ export function edits(call: UpdateCall<Table>): Record<string, (live: TableDescr
       'StreamSpecification',
       (live) => stream && !streamOf(live) && { StreamSpecification: streamRequest(props) },
     ),
-    encryption: only('SSESpecification', (live) => {
-      const SSESpecification = encryptionRequest(props)
-      return (SSESpecification.Enabled || live.SSEDescription?.Status === 'ENABLED') && { SSESpecification }
-    }),
+    encryption: only('SSESpecification', (live) => encryptionEdit(call, live)),
     class: only(
       'TableClass',
       (live) => TableClass !== (live.TableClassSummary?.TableClass ?? DEFAULTS.TableClass) && { TableClass },

@@ -13,14 +13,16 @@ import {
   UpdateTimeToLiveCommand,
 } from '@aws-sdk/client-dynamodb'
 import { mapValues } from '../../../model/value.ts'
-import { type Call, done, ResourceError, type Tags } from '../../../resource/handlers.ts'
+import { type Call, done, ResourceError, type Tags, type UpdateCall } from '../../../resource/handlers.ts'
 import { touches } from '../shared/changes.ts'
-import { isFault, vanished } from '../shared/errors.ts'
+import { isFault, vanished, visible } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
+import { pendingOn } from '../shared/lag.ts'
 import { arnOf, nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
 import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
-import { initialTagList, retag, tagList, tagMap, visibleTags } from '../shared/tags.ts'
+import type { Command } from '../shared/service.ts'
+import { initialTagList, tagChange, tagList, tagMap, visibleTags } from '../shared/tags.ts'
 import { PENDING, stages } from '../shared/waiting.ts'
 import { dynamodb } from './service.ts'
 import {
@@ -37,6 +39,8 @@ import {
 type TableCall = Call<Table>
 
 const UNDER_WAY = /^(CREATING|UPDATING|DELETING|ENABLING|DISABLING)$/
+const EXPIRY_LOCKED = /Time to live has been modified multiple times/
+const TAGS_LOCKED = /Table tags are being updated/
 
 const tableArn = (call: TableCall, name: string) => arnOf(call, 'dynamodb', `table/${name}`)
 
@@ -67,8 +71,7 @@ function holder(call: TableCall): Holder {
   }
 }
 
-function isBusy(live: TableDescription | undefined): boolean {
-  if (!live) return true
+function isBusy(live: TableDescription): boolean {
   const indexes = (live.GlobalSecondaryIndexes ?? []).map((index) => index.IndexStatus)
   return [live.TableStatus, live.SSEDescription?.Status, ...indexes].some((status) => UNDER_WAY.test(status ?? ''))
 }
@@ -86,7 +89,7 @@ async function liveExpiry(call: TableCall, TableName: string) {
 }
 
 /** DynamoDB refuses to enable what is enabled, and to disable what is not. */
-async function setExpiry(call: TableCall, TableName: string): Promise<void> {
+async function setExpiry(call: TableCall, TableName: string): Promise<unknown> {
   const { Enabled = false, AttributeName } = call.props.TimeToLiveSpecification ?? {}
   const live = await liveExpiry(call, TableName)
   if (Enabled && live.Enabled && AttributeName !== live.AttributeName) {
@@ -94,9 +97,17 @@ async function setExpiry(call: TableCall, TableName: string): Promise<void> {
       'The time-to-live attribute cannot change while it is enabled. Disable it in an update of its own.',
     )
   }
-  if (Enabled === live.Enabled) return
+  if (Enabled === live.Enabled) return undefined
   const TimeToLiveSpecification = { Enabled, AttributeName: Enabled ? AttributeName : live.AttributeName }
-  await dynamodb.send(call, new UpdateTimeToLiveCommand({ TableName, TimeToLiveSpecification }))
+  return dynamodb
+    .send(call, new UpdateTimeToLiveCommand({ TableName, TimeToLiveSpecification }))
+    .catch((error: unknown) => {
+      // A rollback that gave up here would leave items expiring.
+      if (!call.rollingBack || !isFault(error, EXPIRY_LOCKED)) throw error
+      if (call.resume !== 'expiry')
+        call.report('DynamoDB takes up to an hour to allow another change of the time to live')
+      return PENDING
+    })
 }
 
 function setRecovery(call: TableCall, TableName: string): Promise<unknown> {
@@ -104,7 +115,21 @@ function setRecovery(call: TableCall, TableName: string): Promise<unknown> {
   const PointInTimeRecoverySpecification = declared?.PointInTimeRecoveryEnabled
     ? { ...DEFAULTS.PointInTimeRecoverySpecification, ...declared }
     : { PointInTimeRecoveryEnabled: false }
-  return dynamodb.send(call, new UpdateContinuousBackupsCommand({ TableName, PointInTimeRecoverySpecification }))
+  return dynamodb
+    .send(call, new UpdateContinuousBackupsCommand({ TableName, PointInTimeRecoverySpecification }))
+    .catch(pendingOn(/^ContinuousBackupsUnavailableException:/))
+}
+
+/** Each write of tags locks them for some seconds, so each is a stage. Removals go first, to make room. */
+function tagStages(call: UpdateCall<Table>) {
+  const ResourceArn = tableArn(call, call.physicalId)
+  const { set = {}, unset: TagKeys = [] } = tagChange(call) ?? {}
+  const Tags = tagList(set)
+  const send = (command: Command<unknown>) => dynamodb.send(call, command).catch(pendingOn(TAGS_LOCKED))
+  return {
+    untag: () => TagKeys.length > 0 && send(new UntagResourceCommand({ ResourceArn, TagKeys })),
+    tag: () => Tags.length > 0 && send(new TagResourceCommand({ ResourceArn, Tags })),
+  }
 }
 
 export default direct<Table>({
@@ -119,6 +144,7 @@ export default direct<Table>({
   ],
   lacks: [
     'StreamSpecification.ResourcePolicy',
+    'StreamSpecification.Tags',
     'GlobalSecondaryIndexes.*.ContributorInsightsSpecification',
     'GlobalSecondaryIndexes.*.WarmThroughput',
   ],
@@ -137,7 +163,7 @@ export default direct<Table>({
           const make = () => dynamodb.send(call, new CreateTableCommand(input))
           live = (await createOnce(call, table, make, /^ResourceInUseException:/))?.TableDescription
         },
-        active: async () => isBusy(await look()) && PENDING,
+        active: async () => isBusy(visible(await look(), table.name)) && PENDING,
         expiry: () => props.TimeToLiveSpecification?.Enabled && setExpiry(call, table.name),
         recovery: () =>
           props.PointInTimeRecoverySpecification?.PointInTimeRecoveryEnabled && setRecovery(call, table.name),
@@ -177,14 +203,7 @@ export default direct<Table>({
 
   async update(call) {
     const TableName = call.physicalId
-    const ResourceArn = tableArn(call, TableName)
-    const tags = () =>
-      retag(
-        call,
-        (set) => dynamodb.send(call, new TagResourceCommand({ ResourceArn, Tags: tagList(set) })),
-        (TagKeys) => dynamodb.send(call, new UntagResourceCommand({ ResourceArn, TagKeys })),
-      )
-    if ([...call.changed].every((key) => key === 'Tags')) return tags().then(() => done())
+    if ([...call.changed].every((key) => key === 'Tags')) return (await stages(call, tagStages(call))) ?? done()
 
     const found = await describe(call, TableName)
     if (!found) throw vanished(TableName)
@@ -202,9 +221,10 @@ export default direct<Table>({
         return undefined
       }),
       active: () => isBusy(live) && PENDING,
-      expiry: () => touches(call, 'TimeToLiveSpecification') && setExpiry(call, TableName),
       recovery: () => touches(call, 'PointInTimeRecoverySpecification') && setRecovery(call, TableName),
-      tags,
+      ...tagStages(call),
+      // Last, since it is the slowest to undo.
+      expiry: () => touches(call, 'TimeToLiveSpecification') && setExpiry(call, TableName),
     })
     return waiting ?? done({ attributes: attributesOf(call, TableName, live) })
   },
@@ -212,12 +232,9 @@ export default direct<Table>({
   async delete(call) {
     const TableName = call.physicalId
     const waiting = await stages(call, {
+      // A table that is being changed, or deleted already, refuses the call.
       delete: () =>
-        dynamodb.remove(call, new DeleteTableCommand({ TableName })).catch((error: unknown) => {
-          // A table that is being changed, or deleted already, refuses the call.
-          if (!isFault(error, /^ResourceInUseException:/)) throw error
-          return PENDING
-        }),
+        dynamodb.remove(call, new DeleteTableCommand({ TableName })).catch(pendingOn(/^ResourceInUseException:/)),
       gone: async () => (await describe(call, TableName)) && PENDING,
     })
     return waiting ?? done()

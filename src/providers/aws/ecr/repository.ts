@@ -20,12 +20,13 @@ import type { Json } from '../../../model/value.ts'
 import { type Call, done, type Tags } from '../../../resource/handlers.ts'
 import { touches } from '../shared/changes.ts'
 import { documentText, parseDocument } from '../shared/documents.ts'
+import { retrying } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { arnOf, nameFor, urlSuffix } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
 import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
 import { initialTagList, retag, type TagList, tagList, tagMap, visibleTags } from '../shared/tags.ts'
-import { ecr } from './service.ts'
+import { ecr, NOT_FOUND } from './service.ts'
 
 interface Repository {
   readonly RepositoryName?: string
@@ -103,8 +104,8 @@ export default direct<Repository>({
       tags: initialTagList(call, repository.fixed),
     })
     await createOnce(call, repository, () => ecr.send(call, command), /^RepositoryAlreadyExistsException:/)
-    if (props.LifecyclePolicy) await setLifecycle(call, repository.name)
-    if (props.RepositoryPolicyText) await setPolicy(call, repository.name)
+    if (props.LifecyclePolicy) await setLifecycle(call, repository.name).catch(retrying(NOT_FOUND))
+    if (props.RepositoryPolicyText) await setPolicy(call, repository.name).catch(retrying(NOT_FOUND))
     return done({ physicalId: repository.name, attributes: attributesOf(call, repository.name) })
   },
 

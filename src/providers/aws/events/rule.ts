@@ -15,12 +15,13 @@ import type { Json } from '../../../model/value.ts'
 import { type Call, done, ResourceError } from '../../../resource/handlers.ts'
 import { memberChange, pick, touches } from '../shared/changes.ts'
 import { documentText, parseDocument } from '../shared/documents.ts'
+import { retrying } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { arnOf, nameFor, parseArn } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
 import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
 import { initialTagList, retag, type TagList, tagList, tagMap, visibleTags } from '../shared/tags.ts'
-import { events } from './service.ts'
+import { events, NOT_FOUND } from './service.ts'
 
 const SETTINGS = ['Description', 'RoleArn', 'ScheduleExpression', 'State'] as const
 const MOST_TARGETS = 5
@@ -105,7 +106,7 @@ export default direct<Rule>({
     }
     const rule = holder(call)
     await createOnce(call, rule, () => putRule(call, rule.id, initialTagList(call, rule.fixed)))
-    await putTargets(call, rule.id, call.props.Targets)
+    await putTargets(call, rule.id, call.props.Targets).catch(retrying(NOT_FOUND))
     return done({ physicalId: rule.id, attributes: { Arn: locate(call, rule.id).arn, RuleName: rule.name } })
   },
 

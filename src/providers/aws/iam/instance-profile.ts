@@ -8,8 +8,9 @@ import {
 } from '@aws-sdk/client-iam'
 import { type Call, done } from '../../../resource/handlers.ts'
 import { touches } from '../shared/changes.ts'
-import { present, retrying, vanished } from '../shared/errors.ts'
+import { retrying, vanished, visible } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
+import { removed, retryingEarly } from '../shared/lag.ts'
 import { nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
 import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
@@ -44,6 +45,8 @@ async function setRoles(call: ProfileCall, profile: LiveProfile, wanted: readonl
     await iam
       .send(call, new AddRoleToInstanceProfileCommand({ InstanceProfileName, RoleName }))
       .catch(retrying(NO_ENTITY))
+      // The role that has left may still be counted.
+      .catch(retryingEarly(call, /^LimitExceeded/))
   }
 }
 
@@ -64,7 +67,7 @@ export default direct<InstanceProfile>({
       () => iam.send(call, new CreateInstanceProfileCommand(input)),
       ENTITY_EXISTS,
     )
-    const live = present(made?.InstanceProfile ?? (await liveProfile(call, profile.name)), 'an instance profile')
+    const live = visible(made?.InstanceProfile ?? (await liveProfile(call, profile.name)), profile.name)
     await setRoles(call, live, call.props.Roles)
     return done({ physicalId: profile.name, attributes: { Arn: live.Arn } })
   },
@@ -95,9 +98,10 @@ export default direct<InstanceProfile>({
 
   async delete(call) {
     const profile = await liveProfile(call, call.physicalId)
-    if (!profile) return done()
-    await setRoles(call, profile, [])
-    await iam.remove(call, new DeleteInstanceProfileCommand({ InstanceProfileName: call.physicalId }))
-    return done()
+    if (profile) await setRoles(call, profile, [])
+    return removed(
+      call,
+      await iam.remove(call, new DeleteInstanceProfileCommand({ InstanceProfileName: call.physicalId })),
+    )
   },
 })

@@ -11,18 +11,19 @@ import {
   type PolicyVersion,
 } from '@aws-sdk/client-iam'
 import type { Json, JsonMap } from '../../../model/value.ts'
-import { type Call, done } from '../../../resource/handlers.ts'
+import { type Call, done, wait } from '../../../resource/handlers.ts'
 import { memberChange, pick, touches } from '../shared/changes.ts'
 import { documentText } from '../shared/documents.ts'
-import { present, retrying } from '../shared/errors.ts'
+import { retrying, visible } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
+import { removed } from '../shared/lag.ts'
+import { recall, remember } from '../shared/memory.ts'
 import { arnOf, nameFor } from '../shared/naming.ts'
 import { meansTheSame, observed } from '../shared/observe.ts'
 import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
-import { together } from '../shared/step.ts'
 import { initialTagList, tagMap } from '../shared/tags.ts'
 import { byKind, KINDS, POLICY_COMMANDS, type Principal, type Principals, principalsOf } from './principals.ts'
-import { decodeDocument, ENTITY_EXISTS, iam, NO_ENTITY } from './service.ts'
+import { decodeDocument, ENTITY_EXISTS, iam, NO_ENTITY, sendAll } from './service.ts'
 
 interface ManagedPolicy extends Principals {
   readonly ManagedPolicyName?: string
@@ -60,16 +61,17 @@ function attributesOf(policy: LivePolicy): JsonMap {
 }
 
 async function settled(call: PolicyCall, arn: string) {
-  return done({ physicalId: arn, attributes: attributesOf(present(await livePolicy(call, arn), 'a policy')) })
+  return done({ physicalId: arn, attributes: attributesOf(visible(await livePolicy(call, arn), arn)) })
 }
 
 function attach(call: PolicyCall, arn: string, principals: readonly Principal[]): Promise<unknown> {
-  const sent = principals.map(({ kind, name }) => iam.send(call, POLICY_COMMANDS[kind].attach(name, arn)))
-  return together(sent).catch(retrying(NO_ENTITY))
+  return sendAll(principals, ({ kind, name }) => iam.send(call, POLICY_COMMANDS[kind].attach(name, arn))).catch(
+    retrying(NO_ENTITY),
+  )
 }
 
 function detach(call: PolicyCall, arn: string, principals: readonly Principal[]): Promise<unknown> {
-  return together(principals.map(({ kind, name }) => iam.remove(call, POLICY_COMMANDS[kind].detach(name, arn))))
+  return sendAll(principals, ({ kind, name }) => iam.remove(call, POLICY_COMMANDS[kind].detach(name, arn)))
 }
 
 function attachedTo(call: PolicyCall, PolicyArn: string): Promise<Principal[]> {
@@ -148,20 +150,24 @@ export default direct<ManagedPolicy>({
   },
 
   async update(call) {
-    if (touches(call, 'PolicyDocument')) await addVersion(call, call.physicalId)
     const { put, drop } = memberChange(call, principalsOf)
+    // Should this update fail and the policy be deleted, what it attached has to come off as well.
+    if (call.resume === undefined && put.length > 0) {
+      return wait(0, { resume: 'noted', memory: remember(call, { attached: byKind([...put, ...drop]) }) })
+    }
+    if (touches(call, 'PolicyDocument')) await addVersion(call, call.physicalId)
     await attach(call, call.physicalId, put)
     await detach(call, call.physicalId, drop)
-    return settled(call, call.physicalId)
+    return { ...(await settled(call, call.physicalId)), memory: remember(call, { attached: {} }) }
   },
 
   async delete(call) {
     const PolicyArn = call.physicalId
     await detach(call, PolicyArn, principalsOf(call.props))
+    await detach(call, PolicyArn, principalsOf((recall(call, 'attached') ?? {}) as Principals))
     for (const { VersionId, IsDefaultVersion } of await versionsOf(call, PolicyArn)) {
       if (!IsDefaultVersion) await iam.remove(call, new DeletePolicyVersionCommand({ PolicyArn, VersionId }))
     }
-    await iam.remove(call, new DeletePolicyCommand({ PolicyArn }))
-    return done()
+    return removed(call, await iam.remove(call, new DeletePolicyCommand({ PolicyArn })))
   },
 })

@@ -15,16 +15,16 @@ import type { Json } from '../../../model/value.ts'
 import { type Call, done, wait } from '../../../resource/handlers.ts'
 import { changedValues, memberChange, pick, touches } from '../shared/changes.ts'
 import { documentText } from '../shared/documents.ts'
-import { ignoring, present, retrying } from '../shared/errors.ts'
+import { ignoring, retrying, visible } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
+import { removed } from '../shared/lag.ts'
 import { recallList, remember } from '../shared/memory.ts'
 import { nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
 import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
-import { together } from '../shared/step.ts'
 import { initialTagList, retag, type TagList, tagList, tagMap, visibleTags } from '../shared/tags.ts'
 import { POLICY_COMMANDS } from './principals.ts'
-import { decodeDocument, ENTITY_EXISTS, iam, NO_ENTITY } from './service.ts'
+import { decodeDocument, ENTITY_EXISTS, iam, NO_ENTITY, sendAll } from './service.ts'
 
 interface InlinePolicy {
   readonly PolicyName: string
@@ -63,7 +63,7 @@ function grant(call: Call<Role>, name: string, inline: readonly InlinePolicy[] =
     ...inline.map((policy) => policies.put(name, policy.PolicyName, documentText(policy.PolicyDocument))),
     ...arns.map((arn) => policies.attach(name, arn)),
   ]
-  return together(commands.map((command) => iam.send(call, command))).catch(retrying(NO_ENTITY))
+  return sendAll(commands, (command) => iam.send(call, command)).catch(retrying(NO_ENTITY))
 }
 
 function revoke(call: Call<Role>, name: string, inline: readonly string[], arns: readonly string[]) {
@@ -71,7 +71,7 @@ function revoke(call: Call<Role>, name: string, inline: readonly string[], arns:
     ...[...new Set(inline)].map((policy) => policies.delete(name, policy)),
     ...[...new Set(arns)].map((arn) => policies.detach(name, arn)),
   ]
-  return together(commands.map((command) => iam.remove(call, command)))
+  return sendAll(commands, (command) => iam.remove(call, command))
 }
 
 export default direct<Role>({
@@ -97,7 +97,7 @@ export default direct<Role>({
       Tags: initialTagList(call, role.fixed),
     })
     const made = await createOnce(call, role, () => iam.send(call, command), ENTITY_EXISTS)
-    const { Arn, RoleId } = present(made?.Role ?? (await liveRole(call, role.name)), 'a role')
+    const { Arn, RoleId } = visible(made?.Role ?? (await liveRole(call, role.name)), role.name)
     await grant(call, role.name, props.Policies, props.ManagedPolicyArns)
     return done({ physicalId: role.name, attributes: { Arn, RoleId } })
   },
@@ -161,7 +161,7 @@ export default direct<Role>({
       else await iam.send(call, new PutRolePermissionsBoundaryCommand({ RoleName, PermissionsBoundary }))
     }
     // Grants come first, so that no permission lapses in between, unless the role has no room for old and new.
-    const granted = await grant(call, RoleName, inline.put, managed.put).catch(ignoring(/^LimitExceeded/))
+    const granted = await grant(call, RoleName, inline.put, managed.put).then(() => true, ignoring(/^LimitExceeded/))
     await revoke(call, RoleName, inlineNames(inline.drop), managed.drop)
     if (!granted) await grant(call, RoleName, inline.put, managed.put)
     await retag(
@@ -176,7 +176,6 @@ export default direct<Role>({
     const inline = [...inlineNames(call.props.Policies), ...(recallList(call, 'inline') ?? [])]
     const managed = [...(call.props.ManagedPolicyArns ?? []), ...(recallList(call, 'managed') ?? [])]
     await revoke(call, call.physicalId, inline, managed)
-    await iam.remove(call, new DeleteRoleCommand({ RoleName: call.physicalId }))
-    return done()
+    return removed(call, await iam.remove(call, new DeleteRoleCommand({ RoleName: call.physicalId })))
   },
 })

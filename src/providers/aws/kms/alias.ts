@@ -9,6 +9,7 @@ import { type Call, done } from '../../../resource/handlers.ts'
 import { touches } from '../shared/changes.ts'
 import { retrying } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
+import { removed } from '../shared/lag.ts'
 import { claim, createClaimed, hasClaimed } from '../shared/ownership.ts'
 import { kms, NOT_FOUND } from './service.ts'
 
@@ -36,7 +37,9 @@ export default direct<Alias>({
     const { AliasName } = call.props
     const claimed = await claim(call, AliasName, () => keyBehind(call, AliasName))
     if (claimed) return claimed
-    const make = () => kms.send(call, new CreateAliasCommand(call.props)).catch(retrying(NOT_FOUND))
+    // The alias that an earlier try made may not show yet.
+    const lag = call.repeated ? /^(NotFound|AlreadyExists)Exception:/ : NOT_FOUND
+    const make = () => kms.send(call, new CreateAliasCommand(call.props)).catch(retrying(lag))
     await createClaimed<unknown>(call, () => own(call), make)
     return done({ physicalId: AliasName })
   },
@@ -56,7 +59,6 @@ export default direct<Alias>({
   },
 
   async delete(call) {
-    await kms.remove(call, new DeleteAliasCommand({ AliasName: call.physicalId }))
-    return done()
+    return removed(call, await kms.remove(call, new DeleteAliasCommand({ AliasName: call.physicalId })))
   },
 })

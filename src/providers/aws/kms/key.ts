@@ -18,11 +18,12 @@ import {
   UpdateKeyDescriptionCommand,
 } from '@aws-sdk/client-kms'
 import type { Json } from '../../../model/value.ts'
-import { type Call, done, type Tags, wait } from '../../../resource/handlers.ts'
+import { type Call, done, ResourceError, type Tags, wait } from '../../../resource/handlers.ts'
 import { pick, refuseChanges, touches } from '../shared/changes.ts'
 import { documentText, parseDocument } from '../shared/documents.ts'
-import { ignoring, present, retrying } from '../shared/errors.ts'
+import { ignoring, isFault, present, retrying } from '../shared/errors.ts'
 import { direct, keysOf } from '../shared/handler.ts'
+import { removed } from '../shared/lag.ts'
 import { recallText, remember } from '../shared/memory.ts'
 import { arnOf } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
@@ -155,6 +156,9 @@ export default direct<Key>({
     const enabled = props.Enabled ?? true
     const rotates =
       touches(call, 'EnableKeyRotation') || (touches(call, 'RotationPeriodInDays') && props.EnableKeyRotation)
+    if (rotates && !enabled && !touches(call, 'Enabled')) {
+      throw new ResourceError('The rotation of a key cannot be changed while Enabled stays false.')
+    }
     if (touches(call, 'Enabled') && enabled) await kms.send(call, new EnableKeyCommand({ KeyId }))
     if (touches(call, 'Description')) {
       await kms.send(call, new UpdateKeyDescriptionCommand({ KeyId, Description: props.Description ?? '' }))
@@ -170,7 +174,8 @@ export default direct<Key>({
       (TagKeys) => kms.send(call, new UntagResourceCommand({ KeyId, TagKeys })),
     )
     if (rotates && call.resume === undefined) {
-      await setRotation(call, KeyId)
+      // A key that was just enabled may count as disabled for a while.
+      await setRotation(call, KeyId).catch(retrying(/^DisabledException:/))
       // Once the key is disabled, the call above could not be repeated.
       if (!enabled) return wait(0, { resume: 'rotation set' })
     }
@@ -180,9 +185,11 @@ export default direct<Key>({
 
   async delete(call) {
     const input = { KeyId: call.physicalId, PendingWindowInDays: call.props.PendingWindowInDays }
-    await kms
-      .remove(call, new ScheduleKeyDeletionCommand(input))
-      .catch(ignoring(/^KMSInvalidStateException:.*pending (replica )?deletion/i))
-    return done()
+    try {
+      return removed(call, await kms.remove(call, new ScheduleKeyDeletionCommand(input)))
+    } catch (error) {
+      if (isFault(error, /^KMSInvalidStateException:.*pending (replica )?deletion/i)) return done()
+      throw error
+    }
   },
 })

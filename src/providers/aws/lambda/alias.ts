@@ -92,11 +92,15 @@ export default direct<Alias>({
   },
 
   async update(call) {
+    const provisions = touches(call, 'ProvisionedConcurrencyConfig')
+    const keeps = call.props.ProvisionedConcurrencyConfig !== undefined
     const waiting = await stages(call, {
+      // An alias with provisioned concurrency may not point at $LATEST, and would provision the new version in vain.
+      release: () => provisions && !keeps && provision(call, call.physicalId),
       point: () =>
         touches(call, 'FunctionVersion', 'Description', 'RoutingConfig') &&
         lambda.send(call, new UpdateAliasCommand(request(call.props))),
-      provision: () => touches(call, 'ProvisionedConcurrencyConfig') && provision(call, call.physicalId),
+      provision: () => provisions && keeps && provision(call, call.physicalId),
       provisioned: () => provisioned(call, call.physicalId),
     })
     return waiting ?? done()

@@ -12,15 +12,16 @@ import {
 } from '@aws-sdk/client-lambda'
 import { type Call, done, wait } from '../../../resource/handlers.ts'
 import { changedValues, pick } from '../shared/changes.ts'
-import { present } from '../shared/errors.ts'
+import { present, retrying, visible } from '../shared/errors.ts'
 import { direct, keysOf } from '../shared/handler.ts'
+import { pendingOn } from '../shared/lag.ts'
 import { recallList, recallText, remember } from '../shared/memory.ts'
 import { arnOf, parseArn } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
 import { createClaimed } from '../shared/ownership.ts'
 import { initialTags, retag, type TagList, tagList, visibleTags } from '../shared/tags.ts'
 import { PENDING, stages } from '../shared/waiting.ts'
-import { lambda } from './service.ts'
+import { BUSY, lambda } from './service.ts'
 
 const RESETS = {
   BisectBatchOnFunctionError: false,
@@ -38,7 +39,7 @@ const RESETS = {
 } satisfies Partial<CreateEventSourceMappingRequest>
 
 const SETTINGS = [...keysOf(RESETS), 'BatchSize', 'EventSourceArn', 'StartingPosition'] as const
-const BUSY = new Set(['Creating', 'Enabling', 'Disabling', 'Updating', 'Deleting'])
+const UNDER_WAY = new Set(['Creating', 'Enabling', 'Disabling', 'Updating', 'Deleting'])
 
 interface Mapping extends Pick<CreateEventSourceMappingRequest, (typeof SETTINGS)[number] | 'FunctionName'> {
   readonly StartingPositionTimestamp?: number
@@ -67,9 +68,11 @@ async function ownMapping(call: MappingCall): Promise<EventSourceMappingConfigur
   return before && (await siblings(call)).find(({ UUID = '' }) => !before.includes(UUID))
 }
 
+const liveMapping = (call: MappingCall, UUID: string) => lambda.find(call, new GetEventSourceMappingCommand({ UUID }))
+
 async function settle(call: MappingCall, UUID: string, known?: EventSourceMappingConfiguration) {
-  const live = known ?? (await lambda.find(call, new GetEventSourceMappingCommand({ UUID })))
-  return BUSY.has(live?.State ?? '') ? PENDING : undefined
+  const { State = '' } = known ?? visible(await liveMapping(call, UUID), `The mapping ${UUID}`)
+  return UNDER_WAY.has(State) ? PENDING : undefined
 }
 
 export default direct<Mapping>({
@@ -87,13 +90,10 @@ export default direct<Mapping>({
       Tags: initialTags(call, false),
     })
     const known = recallText(call, 'id')
-    const made = known
-      ? undefined
-      : await createClaimed(
-          call,
-          () => ownMapping(call),
-          () => lambda.send(call, command),
-        )
+    const send = () => lambda.send(call, command)
+    // The mapping that an earlier try made may not be listed yet.
+    const make = () => (call.repeated ? send().catch(retrying(/^ResourceConflictException:/)) : send())
+    const made = known ? undefined : await createClaimed(call, () => ownMapping(call), make)
     const id = present(known ?? made?.UUID, 'a mapping id')
     const waiting = await stages(call, { settle: () => settle(call, id, made) }, () => ({
       physicalId: id,
@@ -105,7 +105,7 @@ export default direct<Mapping>({
   find: async (call) => (await ownMapping(call))?.UUID,
 
   async read(call) {
-    const found = await lambda.find(call, new GetEventSourceMappingCommand({ UUID: call.physicalId }))
+    const found = await liveMapping(call, call.physicalId)
     if (!found || found.State === 'Deleting') return undefined
     const Resource = found.EventSourceMappingArn
     const tags = Resource ? await lambda.find(call, new ListTagsCommand({ Resource })) : undefined
@@ -128,9 +128,11 @@ export default direct<Mapping>({
     const changed = changedValues(call, { ...defaultsFor(call.props), FunctionName: call.props.FunctionName })
     let live: EventSourceMappingConfiguration | undefined
     const waiting = await stages(call, {
-      async change() {
-        if (changed) live = await lambda.send(call, new UpdateEventSourceMappingCommand({ UUID, ...changed }))
-      },
+      change: () =>
+        changed &&
+        lambda
+          .send(call, new UpdateEventSourceMappingCommand({ UUID, ...changed }))
+          .then((answer) => (live = answer), pendingOn(BUSY)),
       settle: () => changed && settle(call, UUID, live),
       tags: () =>
         retag(
@@ -145,8 +147,8 @@ export default direct<Mapping>({
   async delete(call) {
     const UUID = call.physicalId
     const waiting = await stages(call, {
-      delete: () => lambda.remove(call, new DeleteEventSourceMappingCommand({ UUID })),
-      gone: () => settle(call, UUID),
+      delete: () => lambda.remove(call, new DeleteEventSourceMappingCommand({ UUID })).catch(pendingOn(BUSY)),
+      gone: async () => (await liveMapping(call, UUID)) && PENDING,
     })
     return waiting ?? done()
   },

@@ -13,10 +13,13 @@ import {
 import type { JsonMap } from '../../../model/value.ts'
 import { type Call, done, ResourceError } from '../../../resource/handlers.ts'
 import { pick, touches } from '../shared/changes.ts'
+import { visible } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
+import { pendingOn } from '../shared/lag.ts'
 import { arnOf, nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
 import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import type { Command } from '../shared/service.ts'
 import { initialTags, retag, tagList, visibleTags } from '../shared/tags.ts'
 import { PENDING, stages } from '../shared/waiting.ts'
 import {
@@ -28,7 +31,7 @@ import {
   settingDefaults,
   toRequest,
 } from './function-settings.ts'
-import { lambda } from './service.ts'
+import { BUSY, lambda } from './service.ts'
 
 type FunctionCall = Call<LambdaFunction>
 
@@ -59,7 +62,8 @@ function attributesOf(
 
 /** Lambda refuses a change until the last one has ended. The answer to a write spares the first look. */
 async function settle(call: FunctionCall, FunctionName: string, known: FunctionConfiguration | undefined) {
-  const live = known ?? (await lambda.get(call, new GetFunctionCommand({ FunctionName }))).Configuration
+  const live =
+    known ?? visible(await lambda.find(call, new GetFunctionCommand({ FunctionName })), FunctionName).Configuration
   if (live?.State === 'Pending' || live?.LastUpdateStatus === 'InProgress') return PENDING
   if (live?.State === 'Failed' || live?.LastUpdateStatus === 'Failed') {
     throw new ResourceError(`Lambda could not apply the change: ${live.LastUpdateStatusReason ?? live.StateReason}`)
@@ -150,17 +154,14 @@ export default direct<LambdaFunction>({
     // The name of the inline file follows the runtime's language.
     const newCode = touches(call, 'Code', 'Architectures') || (touches(call, 'Runtime') && 'ZipFile' in props.Code)
     let live: FunctionConfiguration | undefined
+    const change = (command: Command<FunctionConfiguration>) =>
+      lambda.send(call, command).then((answer) => (live = answer), pendingOn(BUSY))
+    const Architectures = props.Architectures ?? DEFAULT_ARCHITECTURES
     const waiting = await stages(call, {
-      async configure() {
-        if (!settings) return
-        live = await lambda.send(call, new UpdateFunctionConfigurationCommand({ FunctionName, ...toRequest(settings) }))
-      },
+      configure: () =>
+        settings && change(new UpdateFunctionConfigurationCommand({ FunctionName, ...toRequest(settings) })),
       configured: () => settings && settle(call, FunctionName, live),
-      async upload() {
-        if (!newCode) return
-        const Architectures = props.Architectures ?? DEFAULT_ARCHITECTURES
-        live = await lambda.send(call, new UpdateFunctionCodeCommand({ FunctionName, Architectures, ...codeOf(props) }))
-      },
+      upload: () => newCode && change(new UpdateFunctionCodeCommand({ FunctionName, Architectures, ...codeOf(props) })),
       uploaded: () => newCode && settle(call, FunctionName, live),
       reserve: () => touches(call, 'ReservedConcurrentExecutions') && reserve(call, FunctionName),
       tags: () =>

@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-lambda'
 import { type Call, done, ResourceError, wait } from '../../../resource/handlers.ts'
 import { pick } from '../shared/changes.ts'
-import { present } from '../shared/errors.ts'
+import { present, visible } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { recall, recallText, remember } from '../shared/memory.ts'
 import { observed } from '../shared/observe.ts'
@@ -53,7 +53,8 @@ async function publish(call: Call<Version>, last: number): Promise<string> {
 
 /** A version with SnapStart is pending while its snapshot is taken. */
 async function active(call: Call<Version>, arn: string): Promise<typeof PENDING | undefined> {
-  const { State, StateReason } = (await lambda.get(call, new GetFunctionCommand(qualified(arn)))).Configuration ?? {}
+  const { State, StateReason } =
+    visible(await lambda.find(call, new GetFunctionCommand(qualified(arn))), arn).Configuration ?? {}
   if (State === 'Failed') throw new ResourceError(`Lambda could not publish the version: ${StateReason}`)
   return State === 'Pending' ? PENDING : undefined
 }

@@ -13,12 +13,13 @@ import {
 } from '@aws-sdk/client-cloudwatch-logs'
 import { type Call, done, type Tags } from '../../../resource/handlers.ts'
 import { refuseChanges, touches } from '../shared/changes.ts'
+import { retrying } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { arnOf, nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
 import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
 import { initialTags, retag, type TagList, tagList, visibleTags } from '../shared/tags.ts'
-import { logs } from './service.ts'
+import { logs, NOT_FOUND } from './service.ts'
 
 interface LogGroup {
   readonly LogGroupName?: string
@@ -61,7 +62,7 @@ export default direct<LogGroup>({
       tags: initialTags(call, group.fixed),
     })
     await createOnce(call, group, () => logs.send(call, command), /^ResourceAlreadyExistsException:/)
-    if (call.props.RetentionInDays !== undefined) await setRetention(call, group.name)
+    if (call.props.RetentionInDays !== undefined) await setRetention(call, group.name).catch(retrying(NOT_FOUND))
     return done({ physicalId: group.name, attributes: { Arn: `${groupArn(call, group.name)}:*` } })
   },
 
@@ -72,12 +73,16 @@ export default direct<LogGroup>({
 
   async read(call) {
     const name = call.physicalId
-    // Groups come in the order of their names, so the prefix itself is on the first page.
-    const [page, tags] = await Promise.all([
-      logs.get(call, new DescribeLogGroupsCommand({ logGroupNamePrefix: name })),
+    // Groups come in the order of their names, so the prefix itself is on the first page that has any.
+    const [groups, tags] = await Promise.all([
+      logs.list(
+        call,
+        (nextToken) => new DescribeLogGroupsCommand({ logGroupNamePrefix: name, nextToken }),
+        (page) => [page.logGroups, page.logGroups?.length ? undefined : page.nextToken],
+      ),
       tagsOf(call, name),
     ])
-    const group = page.logGroups?.find(({ logGroupName }) => logGroupName === name)
+    const group = groups.find(({ logGroupName }) => logGroupName === name)
     if (!group) return undefined
     const live = {
       LogGroupName: call.props.LogGroupName && name,

@@ -16,8 +16,7 @@ import { direct } from '../shared/handler.ts'
 import { recallText, remember } from '../shared/memory.ts'
 import { observed } from '../shared/observe.ts'
 import { initialTags, retag, type TagList, tagList, visibleTags } from '../shared/tags.ts'
-import { poll } from '../shared/waiting.ts'
-import { asWritten, bareId, isInSync, route53 } from './service.ts'
+import { asWritten, bareId, route53, spreading } from './service.ts'
 import { zonesNamed } from './zones.ts'
 
 interface HostedZone {
@@ -98,7 +97,8 @@ export default direct<HostedZone>({
       const made = await createZone(call)
       return wait(0, { physicalId: made.id, memory: remember(call, made) })
     }
-    if (change && !(await isInSync(call, change))) return poll(call)
+    const waiting = change && (await spreading(call, change))
+    if (waiting) return waiting
     await associate(call, Id, call.props.VPCs?.slice(1) ?? [])
     await addTags(call, Id, initialTags(call, false, TAGS))
     const { DelegationSet } = await route53.get(call, new GetHostedZoneCommand({ Id }))

@@ -11,22 +11,19 @@ import { alreadyExists, present } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { recallList, recallText, remember } from '../shared/memory.ts'
 import { meansTheSame, observed } from '../shared/observe.ts'
-import { poll } from '../shared/waiting.ts'
-import { asWritten, bareId, canonicalName, isInSync, route53 } from './service.ts'
+import { absoluteName, asWritten, bareId, canonicalName, route53, spreading } from './service.ts'
 import { zonesNamed } from './zones.ts'
 
-const SENT_AS_IS = [
+const ROUTING = [
   'CidrRoutingConfig',
   'Failover',
   'GeoLocation',
   'GeoProximityLocation',
-  'HealthCheckId',
   'MultiValueAnswer',
   'Region',
-  'SetIdentifier',
-  'Type',
   'Weight',
 ] as const
+const SENT_AS_IS = [...ROUTING, 'HealthCheckId', 'SetIdentifier', 'Type'] as const
 
 interface RecordSet extends Pick<ResourceRecordSet, (typeof SENT_AS_IS)[number]> {
   readonly Name: string
@@ -48,6 +45,9 @@ const DEFAULTS = {
 /** What tells the record sets of one name apart. An update may change it. */
 const slotOf = ({ Type, SetIdentifier }: Pick<RecordSet, 'Type' | 'SetIdentifier'>) =>
   `${Type} ${SetIdentifier ?? ''}`.trim()
+
+const routingOf = (set: Pick<RecordSet, (typeof SENT_AS_IS)[number]>) =>
+  set.SetIdentifier && ROUTING.find((key) => set[key] !== undefined && set[key] !== false)
 
 function toRequest(props: RecordSet): ResourceRecordSet {
   return {
@@ -91,20 +91,20 @@ async function recordsIn(
   slots: readonly string[],
 ): Promise<ResourceRecordSet[]> {
   if (!zone) return []
-  const StartRecordName = canonicalName(call.props.Name)
+  const hasName = (name = '') => canonicalName(name) === canonicalName(call.props.Name)
   const lookUp = async (slot: string) => {
-    const [type, ...words] = slot.split(' ')
-    const start = {
-      StartRecordType: type as ResourceRecordSet['Type'],
-      StartRecordIdentifier: words.join(' ') || undefined,
-    }
-    const page = await route53.find(
+    const StartRecordType = slot.split(' ')[0] as ResourceRecordSet['Type']
+    const start = { HostedZoneId: zone, StartRecordName: absoluteName(call.props.Name), StartRecordType }
+    // The sets of one name and type come in no stated order, so an identifier serves only to go on from a page.
+    const sets = await route53.list(
       call,
-      new ListResourceRecordSetsCommand({ HostedZoneId: zone, StartRecordName, ...start }),
+      (StartRecordIdentifier) => new ListResourceRecordSetsCommand({ ...start, StartRecordIdentifier }),
+      (page) => [
+        page.ResourceRecordSets,
+        hasName(page.NextRecordName) && page.NextRecordType === StartRecordType ? page.NextRecordIdentifier : undefined,
+      ],
     )
-    return page?.ResourceRecordSets?.find(
-      (set) => canonicalName(set.Name ?? '') === StartRecordName && slotOf(set) === slot,
-    )
+    return sets.find((set) => hasName(set.Name) && slotOf(set) === slot)
   }
   return (await Promise.all(slots.map(lookUp))).filter((set) => set !== undefined)
 }
@@ -131,7 +131,7 @@ async function converge(call: RecordCall, earlier: readonly RecordSet[]): Promis
   const { Name } = call.props
   const otherwise = earlier.slice(0, 1).map(slotOf)
   if (typeof call.resume === 'string') {
-    return (await isInSync(call, call.resume)) ? done({ physicalId: Name, attributes: { Id: Name } }) : poll(call)
+    return (await spreading(call, call.resume)) ?? done({ physicalId: Name, attributes: { Id: Name } })
   }
   const zone = await zoneOf(call)
   if (!zone) throw new ResourceError(`No hosted zone is named ${call.props.HostedZoneName}.`)
@@ -141,13 +141,17 @@ async function converge(call: RecordCall, earlier: readonly RecordSet[]): Promis
     if ((await recordsIn(call, zone, [slot])).length > 0) throw alreadyExists(`The record set ${Name} ${slot}`)
     return wait(0, { memory: remember(call, { zone, held, claimed: slot }) })
   }
-  const isPlain = !call.repeated && held.every((other) => other === slot) && !call.rollingBack
+  // UPSERT cannot change the kind of routing.
+  const reroutes = (set: ResourceRecordSet | RecordSet) =>
+    slotOf(set) === slot && routingOf(set) !== routingOf(call.props)
+  const isPlain =
+    !call.repeated && held.every((other) => other === slot) && !call.rollingBack && !earlier.some(reroutes)
   const { own = [], foreign = [] } = isPlain ? {} : await survey(call, zone, otherwise, [call.props, ...earlier])
   if (foreign.some((set) => slotOf(set) === slot)) throw alreadyExists(`The record set ${Name} ${slot}`)
-  const isOurs = held.includes(slot) || own.length > 0
+  const overwrites = (held.includes(slot) || own.length > 0) && !own.some(reroutes)
   const change = await submit(call, zone, [
-    ...own.filter((set) => slotOf(set) !== slot).map(deletion),
-    { Action: isOurs ? 'UPSERT' : 'CREATE', ResourceRecordSet: toRequest(call.props) },
+    ...own.filter((set) => slotOf(set) !== slot || reroutes(set)).map(deletion),
+    { Action: overwrites ? 'UPSERT' : 'CREATE', ResourceRecordSet: toRequest(call.props) },
   ])
   return wait(0, { physicalId: Name, resume: change, memory: { zone, held: [slot] } })
 }
@@ -186,7 +190,7 @@ export default direct<RecordSet>({
   },
 
   async delete(call) {
-    if (typeof call.resume === 'string') return (await isInSync(call, call.resume)) ? done() : poll(call)
+    if (typeof call.resume === 'string') return (await spreading(call, call.resume)) ?? done()
     const zone = await zoneOf(call)
     const { own } = await survey(call, zone, [slotOf(call.props)])
     return own.length === 0 ? done() : wait(0, { resume: await submit(call, zone, own.map(deletion)) })

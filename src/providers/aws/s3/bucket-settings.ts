@@ -37,6 +37,7 @@ import {
   type ServerSideEncryptionRule,
   type TransitionDefaultMinimumObjectSize,
 } from '@aws-sdk/client-s3'
+import { ignoring } from '../shared/errors.ts'
 import { meansTheSame } from '../shared/observe.ts'
 import type { Command } from '../shared/service.ts'
 import type { Caller } from '../shared/step.ts'
@@ -99,6 +100,8 @@ interface Setting<T> {
   /** Without a value, the call that returns the bucket to how a new one is. */
   put(Bucket: string, value: T | undefined): Command<unknown>
   get?(caller: Caller, Bucket: string, declared: T | undefined): Promise<unknown>
+  /** For a setting that can only be suspended: whether the bucket ever had it. After a failed update it may not. */
+  wasSet?(caller: Caller, Bucket: string): Promise<unknown>
 }
 
 const ALL_BLOCKED = {
@@ -143,6 +146,21 @@ function fromNotification(live: { Events?: Event[]; Filter?: NotificationConfigu
   return (live.Events ?? []).map((Event) => ({ ...target, Event, Filter: { S3Key: { Rules } } }))
 }
 
+/** The two that name the bucket's owner grant something only on an object. */
+export function grantsNothing(acl = 'Private'): boolean {
+  return ['Private', 'BucketOwnerRead', 'BucketOwnerFullControl'].includes(acl)
+}
+
+async function versioningOf(caller: Caller, Bucket: string) {
+  return (await s3.get(caller, new GetBucketVersioningCommand({ Bucket }))).Status
+}
+
+/** Regions without acceleration refuse the question. */
+async function accelerationOf(caller: Caller, Bucket: string) {
+  const command = new GetBucketAccelerateConfigurationCommand({ Bucket })
+  return (await s3.get(caller, command).catch(ignoring(/^(MethodNotAllowed|UnsupportedArgument):/)))?.Status
+}
+
 /** In the order that they are put: ownership and the public access block decide which ACLs S3 accepts. */
 export const SETTINGS: { readonly [K in keyof Required<BucketSettings>]: Setting<NonNullable<BucketSettings[K]>> } = {
   OwnershipControls: {
@@ -162,15 +180,16 @@ export const SETTINGS: { readonly [K in keyof Required<BucketSettings>]: Setting
     },
   },
   AccessControl: {
-    put: (Bucket, name = 'Private') =>
-      new PutBucketAclCommand({ Bucket, ACL: name.replace(/\B[A-Z]/g, '-$&').toLowerCase() as BucketCannedACL }),
+    put(Bucket, name = 'Private') {
+      const ACL = grantsNothing(name) ? 'private' : name.replace(/\B[A-Z]/g, '-$&').toLowerCase()
+      return new PutBucketAclCommand({ Bucket, ACL: ACL as BucketCannedACL })
+    },
   },
   VersioningConfiguration: {
     put: (Bucket, VersioningConfiguration = { Status: 'Suspended' }) =>
       new PutBucketVersioningCommand({ Bucket, VersioningConfiguration }),
-    get: async (caller, Bucket) => ({
-      Status: (await s3.get(caller, new GetBucketVersioningCommand({ Bucket }))).Status,
-    }),
+    get: async (caller, Bucket) => ({ Status: await versioningOf(caller, Bucket) }),
+    wasSet: versioningOf,
   },
   BucketEncryption: {
     put(Bucket, encryption) {
@@ -196,11 +215,8 @@ export const SETTINGS: { readonly [K in keyof Required<BucketSettings>]: Setting
   AccelerateConfiguration: {
     put: (Bucket, { AccelerationStatus: Status } = { AccelerationStatus: 'Suspended' }) =>
       new PutBucketAccelerateConfigurationCommand({ Bucket, AccelerateConfiguration: { Status } }),
-    // Regions without acceleration refuse the question.
-    get: async (caller, Bucket, declared) =>
-      declared && {
-        AccelerationStatus: (await s3.get(caller, new GetBucketAccelerateConfigurationCommand({ Bucket }))).Status,
-      },
+    get: async (caller, Bucket, declared) => declared && { AccelerationStatus: await accelerationOf(caller, Bucket) },
+    wasSet: accelerationOf,
   },
   CorsConfiguration: {
     put(Bucket, cors) {

@@ -9,6 +9,7 @@ import { type Call, done, type Tags } from '../../../resource/handlers.ts'
 import { touches } from '../shared/changes.ts'
 import { alreadyExists, ignoring, isFault, retrying } from '../shared/errors.ts'
 import { direct, keysOf } from '../shared/handler.ts'
+import { removed, retryingEarly } from '../shared/lag.ts'
 import { nameFor, urlSuffix } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
 import { claim, hasClaimed } from '../shared/ownership.ts'
@@ -22,7 +23,7 @@ import {
   visibleTags,
   withChange,
 } from '../shared/tags.ts'
-import { type BucketSettings, SETTING_DEFAULTS, SETTINGS } from './bucket-settings.ts'
+import { type BucketSettings, grantsNothing, SETTING_DEFAULTS, SETTINGS } from './bucket-settings.ts'
 import { createBucket } from './create-bucket.ts'
 import { NO_BUCKET, s3 } from './service.ts'
 
@@ -34,6 +35,9 @@ type BucketCall = Call<Bucket>
 
 /** The older regions write a dash where the others write a dot. */
 const DASHED_WEBSITES = /^(us-east-1|us-west-[12]|ap-southeast-[12]|ap-northeast-1|eu-west-1|sa-east-1|us-gov-west-1)$/
+
+/** Ownership, the public access block and the ACL each depend on what was put just before. */
+const ACCESS_LAG = /^(AccessControlListNotSupported|InvalidBucketAclWithObjectOwnership):|BlockPublicAcls/
 
 const nameOf = (call: BucketCall) => nameFor(call, call.props.BucketName, { maxLength: 63, lowercase: true })
 
@@ -77,10 +81,12 @@ async function whoHolds(call: BucketCall): Promise<'nobody' | 'us' | 'another'> 
 }
 
 async function apply<K extends keyof BucketSettings>(call: BucketCall, Bucket: string, key: K): Promise<void> {
-  const command = SETTINGS[key].put(Bucket, call.props[key] ?? undefined)
+  const setting = SETTINGS[key]
+  if (call.props[key] === undefined && setting.wasSet && !(await setting.wasSet(call, Bucket))) return
+  const sending = s3.send(call, setting.put(Bucket, call.props[key] ?? undefined))
   // A bucket whose ACLs are off is private already.
-  const isPrivate = key === 'AccessControl' && (call.props.AccessControl ?? 'Private') === 'Private'
-  await (isPrivate ? s3.send(call, command).catch(ignoring(/^AccessControlListNotSupported:/)) : s3.send(call, command))
+  const isPrivate = key === 'AccessControl' && grantsNothing(call.props.AccessControl)
+  await sending.catch(isPrivate ? ignoring(/^AccessControlListNotSupported:/) : retryingEarly(call, ACCESS_LAG))
 }
 
 function readSetting<K extends keyof BucketSettings>(call: BucketCall, Bucket: string, key: K) {
@@ -106,8 +112,9 @@ export default direct<Bucket>({
     const tags = initialTags(call, fixed)
     // S3 refuses two changes to one bucket at once, and may not know a new bucket at first.
     if (tags) await putTags(call, name, tags).catch(retrying(NO_BUCKET))
-    for (const key of keysOf(SETTINGS))
-      if (call.props[key] !== undefined) await apply(call, name, key).catch(retrying(NO_BUCKET))
+    const isNeeded = (key: keyof BucketSettings) =>
+      key === 'AccessControl' ? !grantsNothing(call.props.AccessControl) : call.props[key] !== undefined
+    for (const key of keysOf(SETTINGS).filter(isNeeded)) await apply(call, name, key).catch(retrying(NO_BUCKET))
     return done({ physicalId: name, attributes: attributesOf(call, name) })
   },
 
@@ -133,8 +140,7 @@ export default direct<Bucket>({
     const name = call.physicalId
     const changed = keysOf(SETTINGS).filter((key) => touches(call, key))
     // ACLs can be switched off only once the bucket's own grants nothing.
-    const aclFirst = (call.props.AccessControl ?? 'Private') === 'Private'
-    const order = aclFirst
+    const order = grantsNothing(call.props.AccessControl)
       ? changed.toSorted((a, b) => Number(b === 'AccessControl') - Number(a === 'AccessControl'))
       : changed
     for (const key of order) await apply(call, name, key)
@@ -144,7 +150,6 @@ export default direct<Bucket>({
   },
 
   async delete(call) {
-    await s3.remove(call, new DeleteBucketCommand({ Bucket: call.physicalId }))
-    return done()
+    return removed(call, await s3.remove(call, new DeleteBucketCommand({ Bucket: call.physicalId })))
   },
 })

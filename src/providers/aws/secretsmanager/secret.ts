@@ -15,7 +15,7 @@ import { fingerprint, isMap, type Json } from '../../../model/value.ts'
 import { type Call, done, ResourceError, type UpdateCall, type Wait, wait } from '../../../resource/handlers.ts'
 import { changedValues, pick, touches } from '../shared/changes.ts'
 import { parseDocument } from '../shared/documents.ts'
-import { present, vanished } from '../shared/errors.ts'
+import { vanished, visible } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { recallText, remember } from '../shared/memory.ts'
 import { nameFor } from '../shared/naming.ts'
@@ -106,7 +106,7 @@ export default direct<Secret>({
       )
     }
     const made = found ? undefined : await createOnce(call, secret, make, /^ResourceExistsException:/)
-    const Id = present((made ?? (await liveSecret(call, secret.name)))?.ARN, 'a secret ARN')
+    const Id = visible((made ?? (await liveSecret(call, secret.name)))?.ARN, secret.name)
     return done({ physicalId: Id, attributes: { Id } })
   },
 

@@ -28,11 +28,10 @@ export async function subscriptionsOf(caller: Caller, TopicArn: string): Promise
   return all.filter((found) => found.TopicArn === TopicArn && found.SubscriptionArn !== 'Deleted')
 }
 
-export function subscriptionFor(
-  all: readonly Subscription[],
-  { Protocol, Endpoint }: Subscriber,
-): Subscription | undefined {
-  return all.find((found) => found.Protocol === Protocol && found.Endpoint === Endpoint)
+/** SNS shows stars for the password in a URL, so subscribers that differ only in that look alike. */
+export function looksAlike(one: Partial<Subscriber>, other: Partial<Subscriber>): boolean {
+  const shown = ({ Endpoint }: Partial<Subscriber>) => Endpoint?.replace(/^(https?:\/\/[^:/]*):[^/]*@/, '$1:****@')
+  return one.Protocol === other.Protocol && shown(one) === shown(other)
 }
 
 /** A subscription that was never confirmed cannot be removed. SNS lets it lapse. */

@@ -14,7 +14,7 @@ import { observed } from '../shared/observe.ts'
 import { claim, hasClaimed } from '../shared/ownership.ts'
 import { inRegion } from '../shared/service.ts'
 import { sns } from './service.ts'
-import { type Subscriber, subscriptionFor, subscriptionsOf, unsubscribe } from './subscribers.ts'
+import { looksAlike, type Subscriber, subscriptionsOf, unsubscribe } from './subscribers.ts'
 
 const DEFAULTS = {
   DeliveryPolicy: '',
@@ -35,12 +35,17 @@ function atTopic(call: Call<Subscription>, arn = call.props.TopicArn): Call<Subs
   return inRegion(call, call.props.Region ?? parseArn(arn)?.region)
 }
 
+/** One that awaits confirmation does not count: it may be this resource's from before, which no delete can remove. */
 async function existing(call: Call<Subscription>): Promise<string | undefined> {
-  return subscriptionFor(await subscriptionsOf(atTopic(call), call.props.TopicArn), call.props)?.SubscriptionArn
+  const { TopicArn, Protocol, Endpoint } = call.props
+  return (await subscriptionsOf(atTopic(call), TopicArn)).find(
+    (found) => found.Protocol === Protocol && found.Endpoint === Endpoint && found.SubscriptionArn?.startsWith('arn:'),
+  )?.SubscriptionArn
 }
 
 export default direct<Subscription>({
   properties: [...keysOf(DEFAULTS), 'TopicArn', 'Protocol', 'Endpoint', 'Region'],
+  notes: ['SNS cannot delete a subscription that awaits confirmation, so an equal one that does is taken over.'],
 
   async create(call) {
     const { TopicArn, Protocol, Endpoint } = call.props
@@ -53,20 +58,18 @@ export default direct<Subscription>({
     return done({ physicalId: Arn, attributes: { Arn } })
   },
 
-  async find(call) {
-    const arn = hasClaimed(call) ? await existing(call) : undefined
-    return arn?.startsWith('arn:') ? arn : undefined
-  },
+  find: (call) => (hasClaimed(call) ? existing(call) : undefined),
 
   async read(call) {
     const command = new GetSubscriptionAttributesCommand({ SubscriptionArn: call.physicalId })
     const texts = (await sns.find(atTopic(call, call.physicalId), command))?.Attributes
     if (!texts) return undefined
     const kinds = { ...DEFAULTS, DeliveryPolicy: {}, RedrivePolicy: {}, TopicArn: '', Protocol: '', Endpoint: '' }
-    return {
-      props: observed(call.props, attributeValues(texts, kinds), DEFAULTS),
-      attributes: { Arn: call.physicalId },
+    const live = {
+      ...attributeValues(texts, kinds),
+      ...(looksAlike(texts, call.props) && pick(call.props, ['Endpoint'])),
     }
+    return { props: observed(call.props, live, DEFAULTS), attributes: { Arn: call.physicalId } }
   },
 
   async update(call) {

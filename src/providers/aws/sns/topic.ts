@@ -12,14 +12,15 @@ import type { Json } from '../../../model/value.ts'
 import { type Call, done } from '../../../resource/handlers.ts'
 import { changedValues, memberChange, pick } from '../shared/changes.ts'
 import { attributeTexts, attributeValues } from '../shared/documents.ts'
+import { retrying } from '../shared/errors.ts'
 import { direct, keysOf } from '../shared/handler.ts'
 import { arnOf, nameFor, parseArn } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
 import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
 import { together } from '../shared/step.ts'
 import { initialTagList, retag, type TagList, tagList, tagMap, visibleTags } from '../shared/tags.ts'
-import { sns } from './service.ts'
-import { type Subscriber, subscriptionFor, subscriptionsOf, unsubscribe } from './subscribers.ts'
+import { NOT_FOUND, sns } from './service.ts'
+import { looksAlike, type Subscriber, subscriptionsOf, unsubscribe } from './subscribers.ts'
 
 const DEFAULTS = {
   ArchivePolicy: {},
@@ -59,6 +60,12 @@ function subscribe(call: Call<Topic>, TopicArn: string, subscribers: readonly Su
   return together(subscribers.map((subscriber) => sns.send(call, new SubscribeCommand({ TopicArn, ...subscriber }))))
 }
 
+async function dismiss(call: Call<Topic>, TopicArn: string, subscribers: readonly Subscriber[]): Promise<void> {
+  const live = subscribers.length > 0 ? await subscriptionsOf(call, TopicArn) : []
+  const leaving = live.filter((found) => subscribers.some((subscriber) => looksAlike(found, subscriber)))
+  await together(leaving.map(({ SubscriptionArn }) => unsubscribe(call, SubscriptionArn)))
+}
+
 export default direct<Topic>({
   properties: [...keysOf(DEFAULTS), 'TopicName', 'FifoTopic', 'Subscription', 'Tags'],
 
@@ -73,7 +80,7 @@ export default direct<Topic>({
     })
     const command = new CreateTopicCommand({ Name: topic.name, Attributes, Tags: initialTagList(call, topic.fixed) })
     await createOnce(call, topic, () => sns.send(call, command))
-    await subscribe(call, topic.arn, call.props.Subscription)
+    await subscribe(call, topic.arn, call.props.Subscription).catch(retrying(NOT_FOUND))
     return done({ physicalId: topic.arn, attributes: attributesOf(topic.arn, call.props) })
   },
 
@@ -95,7 +102,9 @@ export default direct<Topic>({
       ...attributeValues(topic.Attributes ?? {}, defaults),
       TopicName: call.props.TopicName && parseArn(TopicArn)?.resource,
       // The others belong to subscription resources.
-      Subscription: call.props.Subscription?.filter((subscriber) => subscriptionFor(subscriptions, subscriber)),
+      Subscription: call.props.Subscription?.filter((subscriber) =>
+        subscriptions.some((found) => looksAlike(found, subscriber)),
+      ),
       Tags: tagList(visibleTags(call, tags?.Tags)),
     }
     return { props: observed(call.props, live, defaults), attributes: attributesOf(TopicArn, topic.Attributes) }
@@ -108,9 +117,11 @@ export default direct<Topic>({
       await sns.send(call, new SetTopicAttributesCommand({ TopicArn, AttributeName, AttributeValue }))
     }
     const { put, drop } = memberChange(call, (props) => props.Subscription)
+    // New subscribers come first, so that no message is missed, unless they could not be told from the old.
+    const isAmbiguous = drop.some((old) => put.some((subscriber) => looksAlike(old, subscriber)))
+    if (isAmbiguous) await dismiss(call, TopicArn, drop)
     await subscribe(call, TopicArn, put)
-    const live = drop.length > 0 ? await subscriptionsOf(call, TopicArn) : []
-    await together(drop.map((subscriber) => unsubscribe(call, subscriptionFor(live, subscriber)?.SubscriptionArn)))
+    if (!isAmbiguous) await dismiss(call, TopicArn, drop)
     await retag(
       call,
       (tags) => sns.send(call, new TagResourceCommand({ ResourceArn: TopicArn, Tags: tagList(tags) })),

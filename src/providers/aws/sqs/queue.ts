@@ -12,8 +12,9 @@ import type { Json, JsonMap } from '../../../model/value.ts'
 import { type Call, done, wait } from '../../../resource/handlers.ts'
 import { changedValues, pick } from '../shared/changes.ts'
 import { attributeTexts, attributeValues } from '../shared/documents.ts'
-import { isFault, present } from '../shared/errors.ts'
+import { isFault, visible } from '../shared/errors.ts'
 import { direct, keysOf } from '../shared/handler.ts'
+import { removed } from '../shared/lag.ts'
 import { arnOf, nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
 import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
@@ -55,7 +56,9 @@ function holder(call: Call<Queue>): Holder {
     ...name,
     async tags() {
       const QueueUrl = await urlOf(call, name.name)
-      return QueueUrl ? ((await sqs.get(call, new ListQueueTagsCommand({ QueueUrl }))).Tags ?? {}) : undefined
+      // The name of a deleted queue may still be answered for.
+      const found = QueueUrl ? await sqs.find(call, new ListQueueTagsCommand({ QueueUrl })) : undefined
+      return found && (found.Tags ?? {})
     },
   }
 }
@@ -82,7 +85,7 @@ export default direct<Queue>({
     })
     try {
       const made = await createOnce(call, queue, () => sqs.send(call, command))
-      const url = present(made?.QueueUrl ?? (await urlOf(call, queue.name)), 'a queue URL')
+      const url = visible(made?.QueueUrl ?? (await urlOf(call, queue.name)), queue.name)
       return done({ physicalId: url, attributes: attributesOf(call, url) })
     } catch (error) {
       if (!isFault(error, /QueueDeletedRecently:/)) throw error
@@ -128,7 +131,6 @@ export default direct<Queue>({
   },
 
   async delete(call) {
-    await sqs.remove(call, new DeleteQueueCommand({ QueueUrl: call.physicalId }))
-    return done()
+    return removed(call, await sqs.remove(call, new DeleteQueueCommand({ QueueUrl: call.physicalId })))
   },
 })

@@ -9,8 +9,16 @@ import {
   RemoveTagsFromResourceCommand,
 } from '@aws-sdk/client-ssm'
 import type { JsonMap } from '../../../model/value.ts'
-import { type Call, done, type Progress, ResourceError, type Tags } from '../../../resource/handlers.ts'
+import {
+  type Call,
+  done,
+  type Progress,
+  ResourceError,
+  type Tags,
+  type UpdateCall,
+} from '../../../resource/handlers.ts'
 import { changedValues, pick, touches } from '../shared/changes.ts'
+import { isFault } from '../shared/errors.ts'
 import { direct, keysOf } from '../shared/handler.ts'
 import { arnOf } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
@@ -56,6 +64,25 @@ async function write(call: Call<Parameter>, name: string, put: () => Promise<unk
   return waiting ?? done({ physicalId: name, attributes: attributesOf(call, name, call.props) })
 }
 
+/** An advanced parameter cannot become a standard one. That fails only an update that asks for just this. */
+async function overwrite(call: UpdateCall<Parameter>): Promise<string | undefined> {
+  const input = {
+    ...pick(call.props, SETTINGS),
+    ...changedValues(call, DEFAULTS),
+    Name: call.physicalId,
+    Overwrite: true,
+  }
+  try {
+    await ssm.send(call, new PutParameterCommand(input))
+    return undefined
+  } catch (error) {
+    const isAskedFor = !call.rollingBack && touches(call, 'Tier') && call.props.Tier === 'Standard'
+    if (isAskedFor || !isFault(error, /downgrade a parameter/)) throw error
+    await ssm.send(call, new PutParameterCommand({ ...input, Tier: 'Advanced' }))
+    return 'Tier stays Advanced: a parameter cannot return to the standard tier.'
+  }
+}
+
 export default direct<Parameter>({
   properties: [...SETTINGS, 'Name', 'Tags'],
 
@@ -98,19 +125,18 @@ export default direct<Parameter>({
     return { props: observed(call.props, live, DEFAULTS), attributes: attributesOf(call, Name, { Type, Value }) }
   },
 
-  update(call) {
+  async update(call) {
     const Name = call.physicalId
-    return write(call, Name, async () => {
-      if (touches(call, ...SETTINGS)) {
-        const input = { ...pick(call.props, SETTINGS), ...changedValues(call, DEFAULTS), Name, Overwrite: true }
-        await ssm.send(call, new PutParameterCommand(input))
-      }
+    let note: string | undefined
+    const progress = await write(call, Name, async () => {
+      if (touches(call, ...SETTINGS)) note = await overwrite(call)
       await retag(
         call,
         (tags) => ssm.send(call, new AddTagsToResourceCommand({ ...tagged(Name), Tags: tagList(tags) })),
         (TagKeys) => ssm.send(call, new RemoveTagsFromResourceCommand({ ...tagged(Name), TagKeys })),
       )
     })
+    return progress.kind === 'done' ? { ...progress, note } : progress
   },
 
   async delete(call) {

@@ -184,7 +184,11 @@ test('dynamic references are filled once, and a broken one is noticed', () => {
     ['{{resolve:ssm:a}}', answers.a],
     ['{{resolve:ssm:b:1}}', '$&'],
     '{{resolve:ssm-secure:later}}',
-    ...['{', '}', '{{ ', ' resolve:', 'x'],
+    '{',
+    '}',
+    '{{ ',
+    ' resolve:',
+    'x',
   )
   const broken = fc.constantFrom('{{resolve:ssm:}}', '{{resolve:sms:a}}', '{{resolve:ssm:a} ', '{{resolve:ssm}}')
   fc.assert(

@@ -1,4 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+
 const WIDEST = 128
+/** A service that took a call this recently is only slow. */
+const TAKING_MS = 2000
 /** After this long with no throttling, what was learnt of a service is out of date. */
 const FORGET_MS = 30_000
 
@@ -8,9 +12,22 @@ export class Limiter {
   #inFlight = 0
   #cuts = 0
   #lastCut = 0
+  #lastTaken = 0
   readonly #waiting: (() => void)[] = []
 
+  /** A throttled call queues again while the service takes others, so that a long queue does not use up its tries. */
   async run<T>(task: () => Promise<T>, isThrottling: (error: unknown) => boolean): Promise<T> {
+    for (;;) {
+      try {
+        return await this.#inTurn(task, isThrottling)
+      } catch (error) {
+        if (!isThrottling(error) || Date.now() - this.#lastTaken > TAKING_MS) throw error
+      }
+      await sleep(50 + Math.random() * 100)
+    }
+  }
+
+  async #inTurn<T>(task: () => Promise<T>, isThrottling: (error: unknown) => boolean): Promise<T> {
     await new Promise<void>((admit) => {
       this.#waiting.push(admit)
       this.#admit()
@@ -18,6 +35,7 @@ export class Limiter {
     const cuts = this.#cuts
     try {
       const result = await task()
+      this.#lastTaken = Date.now()
       this.#limit = Math.min(WIDEST, this.#limit + 1 / this.#limit)
       return result
     } catch (error) {

@@ -46,6 +46,8 @@ function holder(call: Call<Topic>): Holder & { readonly arn: string } {
     ...name,
     arn,
     async tags() {
+      // SNS lists tags only ten times a second, and most names that are asked about are free.
+      if (!(await sns.find(call, new GetTopicAttributesCommand({ TopicArn: arn })))) return undefined
       const found = await sns.find(call, new ListTagsForResourceCommand({ ResourceArn: arn }))
       return found && tagMap(found.Tags)
     },

@@ -9,7 +9,7 @@ import { pick } from '../shared/changes.ts'
 import { direct, keysOf } from '../shared/handler.ts'
 import { nameFor } from '../shared/naming.ts'
 import { observed, whereDeclared } from '../shared/observe.ts'
-import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import { OWNER_TAG, tagMap, visibleTags } from '../shared/tags.ts'
 import { poll, stages, until } from '../shared/waiting.ts'
 import { isAtCapacity } from './fleet.ts'
@@ -71,10 +71,7 @@ export default direct<Group>({
     return done({ physicalId, attributes: { AutoScalingGroupARN } })
   },
 
-  async find(call) {
-    const group = holder(call)
-    return (await isOurs(call, group)) ? group.name : undefined
-  },
+  find: (call) => ownName(call, holder(call)),
 
   async read(call) {
     const group = await groupNamed(call, call.physicalId)

@@ -14,7 +14,7 @@ import { visible } from '../shared/errors.ts'
 import { direct, keysOf } from '../shared/handler.ts'
 import { arnOf, nameFor } from '../shared/naming.ts'
 import { observed, whereDeclared } from '../shared/observe.ts'
-import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import { initialTagList, tagList, tagMap, visibleTags } from '../shared/tags.ts'
 import { PENDING, poll, stages, until } from '../shared/waiting.ts'
 import {
@@ -184,10 +184,7 @@ export default direct<Database>({
     return waiting ?? done({ physicalId, attributes: attributesOf(await current(call, physicalId)) })
   },
 
-  async find(call) {
-    const database = holder(call)
-    return (await isOurs(call, database)) ? database.name : undefined
-  },
+  find: (call) => ownName(call, holder(call)),
 
   async read(call) {
     const db = await lookUp(call, call.physicalId)

@@ -10,7 +10,7 @@ import { pick, touches } from '../shared/changes.ts'
 import { direct } from '../shared/handler.ts'
 import { arnOf, nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
-import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import { initialTagList, type TagList, tagList, tagMap, visibleTags } from '../shared/tags.ts'
 import { rds, retagRds } from './service.ts'
 
@@ -55,10 +55,7 @@ export default direct<SubnetGroup>({
     return done({ physicalId: group.name, attributes: { DBSubnetGroupArn: groupArn(call, group.name) } })
   },
 
-  async find(call) {
-    const group = holder(call)
-    return (await isOurs(call, group)) ? group.name : undefined
-  },
+  find: (call) => ownName(call, holder(call)),
 
   async read(call) {
     const group = await lookUp(call, call.physicalId)

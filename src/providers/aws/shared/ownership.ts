@@ -19,6 +19,11 @@ export async function isOurs(call: Call<unknown>, holder: Holder): Promise<boole
   return (await whoHolds(call, holder)) === 'us'
 }
 
+/** The `find` of a type whose physical id is its name. */
+export async function ownName(call: Call<unknown>, holder: Holder): Promise<string | undefined> {
+  return (await isOurs(call, holder)) ? holder.name : undefined
+}
+
 /**
  * Makes a resource whose create call carries the owner tag. Gives `undefined` when an earlier try made it.
  * `clash` is the fault with which the API refuses a taken name. An API that has none is asked first.

@@ -99,10 +99,10 @@ export const ATTRIBUTES: Record<string, Record<string, AttributeData> | undefine
     PrivateDnsName: from('PrivateDnsNameOptions'),
     ...each('PublicIp PublicDnsName', RESTARTS_INSTANCE),
   },
-  'AWS::EC2::LaunchTemplate': each(
-    'LatestVersionNumber DefaultVersionNumber',
-    from('LaunchTemplateData', 'VersionDescription', 'TagSpecifications'),
-  ),
+  'AWS::EC2::LaunchTemplate': {
+    LatestVersionNumber: from('LaunchTemplateData', 'VersionDescription', 'TagSpecifications'),
+    DefaultVersionNumber: STABLE,
+  },
   'AWS::EC2::NetworkInterface': { PrimaryPrivateIpAddress: from('PrivateIpAddresses'), VpcId: STABLE },
   'AWS::EC2::SecurityGroup': { GroupId: UNIQUE },
   'AWS::EC2::Subnet': { Ipv6CidrBlocks: from('Ipv6CidrBlock'), NetworkAclAssociationId: UNIQUE },

@@ -100,6 +100,11 @@ cases('RDS::DBInstance', [
   [{ EngineVersion: '9.6' }, { EngineVersion: '10.1' }, SOME],
   [{ EngineVersion: '8.0.36' }, { EngineVersion: '8.0' }, SOME],
   [{ EngineVersion: '15.10' }, { EngineVersion: '15.9' }, REFUSED],
+  [
+    { EngineVersion: '19.0.0.0.ru-2024-04.rur-2024-04.r1' },
+    { EngineVersion: '19.0.0.0.ru-2024-01.rur-2024-01.r1' },
+    REFUSED,
+  ],
   [{ AllocatedStorage: '100' }, { AllocatedStorage: '20' }, REFUSED],
   [{ AllocatedStorage: '100' }, { AllocatedStorage: '20', DBName: 'new' }, REPLACED],
   [{ DBSnapshotIdentifier: 'a' }, { DBSnapshotIdentifier: 'b' }, REPLACED],
@@ -110,6 +115,9 @@ cases('RDS::DBInstance', [
 
 cases('RDS::DBCluster', [
   [{ Engine: 'aurora' }, { Engine: 'aurora-mysql' }, SOME],
+  [{ EngineVersion: '8.0.mysql_aurora.3.05.2' }, { EngineVersion: '8.0.mysql_aurora.3.04.1' }, REFUSED],
+  [{ EngineVersion: '8.0.mysql_aurora.3.05.2' }, { EngineVersion: '8.0.mysql_aurora.3.10.0' }, SOME],
+  [{ EngineVersion: '5.7.12' }, { EngineVersion: '5.7.mysql_aurora.2.11.2' }, SOME],
   [{}, { GlobalClusterIdentifier: 'g' }, REPLACED],
   [{ GlobalClusterIdentifier: 'g' }, { GlobalClusterIdentifier: '' }, SOME],
 ])
@@ -174,6 +182,17 @@ cases('ECS::Service', [
   [limits(0, 100), { TaskDefinition: 'b' }, SOME],
   [limits(X, 100), { TaskDefinition: 'b' }, maybe(SOME)],
   [{ SchedulingStrategy: 'DAEMON' }, { TaskDefinition: 'b' }, SOME],
+  [limits(0, 100), { ForceNewDeployment: { EnableForceNewDeployment: true } }, SOME],
+  [limits(0, 150), { TaskDefinition: 'b' }, maybe(SOME)],
+  [{ ...limits(0, 150), DesiredCount: 1 }, { TaskDefinition: 'b' }, SOME],
+  [{ ...limits(0, 150), DesiredCount: 2 }, { TaskDefinition: 'b' }, NONE],
+  [{ ...limits(0, 100), DeploymentController: { Type: 'CODE_DEPLOY' } }, { TaskDefinition: 'b' }, NONE],
+  [{ ...limits(0, 100), DeploymentController: { Type: X } }, { TaskDefinition: 'b' }, maybe(SOME)],
+  [
+    { DeploymentConfiguration: { MinimumHealthyPercent: 0, MaximumPercent: 100, Strategy: 'BLUE_GREEN' } },
+    { TaskDefinition: 'b' },
+    NONE,
+  ],
   [{ LaunchType: 'EC2' }, { LaunchType: 'FARGATE' }, REPLACED],
 ])
 

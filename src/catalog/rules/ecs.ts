@@ -9,15 +9,23 @@ const deployment: Rule = {
   worst: 'some-interruption',
   summary: `no-interruption, but some-interruption when ${STOPS_FIRST}`,
   decide({ next }) {
+    // The two limits bind only a rolling deployment. Every other kind starts a second set of tasks first.
+    const kinds = [
+      valueAt(next, 'DeploymentController', 'Type') ?? 'ECS',
+      valueAt(next, 'DeploymentConfiguration', 'Strategy') ?? 'ROLLING',
+    ]
+    if (kinds.some((kind) => typeof kind === 'string' && kind !== 'ECS' && kind !== 'ROLLING')) return 'no-interruption'
     const isDaemon = next.SchedulingStrategy === 'DAEMON'
     const percent = (key: string, standard: number) =>
       toNumber(valueAt(next, 'DeploymentConfiguration', key) ?? standard)
     const least = percent('MinimumHealthyPercent', isDaemon ? 0 : 100)
     const most = percent('MaximumPercent', isDaemon ? 100 : 200)
-    const desired = toNumber(next.DesiredCount ?? 1)
+    // Left out, the count stays whatever the service has scaled to.
+    const desired = toNumber(next.DesiredCount)
     const hasRoom = most !== undefined && Math.floor(((desired ?? 1) * most) / 100) > (desired ?? 1)
     if (desired === 0 || hasRoom || (least ?? 0) > 0) return 'no-interruption'
-    const isSure = least === 0 && most !== undefined && (desired !== undefined || most <= 100)
+    const isRolling = kinds.every((kind) => typeof kind === 'string')
+    const isSure = isRolling && least === 0 && most !== undefined && (desired !== undefined || most <= 100)
     return {
       effect: 'some-interruption',
       ...(isSure ? { note: STOPS_FIRST } : { condition: `only if ${STOPS_FIRST}` }),
@@ -41,6 +49,7 @@ export const ECS: Refinements = {
     changes: {
       ...forEach(['LoadBalancers', 'NetworkConfiguration', 'PlatformVersion', 'ServiceRegistries'], deployment),
       ...forEach(['ServiceConnectConfiguration', 'TaskDefinition', 'VolumeConfigurations'], deployment),
+      ...forEach(['CapacityProviderStrategy', 'ForceNewDeployment', 'VpcLatticeConfigurations'], deployment),
       LaunchType: launchType,
     },
   },

@@ -59,11 +59,11 @@ export function growOnly(what: string): Rule {
   )
 }
 
-/** Compares as far as both are numbers, so that `8.0` is no older than `8.0.36`, nor `6.x` than `6.2`. */
+/** Only where the first parts that differ are both numbers, so that `8.0` is no older than `8.0.36`, nor `6.x` than `6.2`. */
 export function isOlder(version: Value | undefined, other: Value | undefined): boolean {
-  const parts = (text: Value | undefined) => (isScalar(text) ? String(text).split('.').map(Number) : [])
+  const parts = (text: Value | undefined) => (isScalar(text) ? String(text).split(/[.-]/) : [])
   const others = parts(other)
-  const steps = parts(version).map((part, n) => part - (others[n] ?? Number.NaN))
+  const steps = parts(version).map((part, n) => (part === others[n] ? 0 : Number(part) - Number(others[n])))
   return (steps.find((step) => step !== 0) ?? 0) < 0
 }
 

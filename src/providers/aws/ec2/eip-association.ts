@@ -1,10 +1,11 @@
 import { type Address, AssociateAddressCommand, DisassociateAddressCommand } from '@aws-sdk/client-ec2'
-import { type Call, done } from '../../../resource/handlers.ts'
+import { type Call, done, type ExistingCall } from '../../../resource/handlers.ts'
 import { pick } from '../shared/changes.ts'
 import { visible } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { observed, whereDeclared } from '../shared/observe.ts'
 import { claim, hasClaimed } from '../shared/ownership.ts'
+import { removeFromListings } from '../shared/waiting.ts'
 import { addresses } from './eip.ts'
 import { ec2 } from './service.ts'
 
@@ -16,6 +17,8 @@ function addressOf(call: Call<Association>): Promise<Address | undefined> {
   const { AllocationId, EIP = '' } = call.props
   return addresses.search(call, AllocationId ? { 'allocation-id': AllocationId } : { 'public-ip': EIP })
 }
+
+const lookUp = (call: ExistingCall<Association>) => addresses.search(call, { 'association-id': call.physicalId })
 
 function ownId({ props }: Call<Association>, address: Address | undefined): string | undefined {
   return (TARGETS.every((key) => !props[key] || props[key] === address?.[key]) && address?.AssociationId) || undefined
@@ -41,14 +44,16 @@ export default direct<Association>({
   find: async (call) => (hasClaimed(call) ? ownId(call, await addressOf(call)) : undefined),
 
   async read(call) {
-    const address = await addresses.search(call, { 'association-id': call.physicalId })
+    const address = await lookUp(call)
     if (!address) return undefined
     const live = whereDeclared(call.props, { ...pick(address, ['AllocationId', ...TARGETS]), EIP: address.PublicIp })
     return { props: observed(call.props, live), attributes: { Id: call.physicalId } }
   },
 
-  async delete(call) {
-    await ec2.remove(call, new DisassociateAddressCommand({ AssociationId: call.physicalId }))
-    return done()
-  },
+  delete: (call) =>
+    removeFromListings(
+      call,
+      () => ec2.remove(call, new DisassociateAddressCommand({ AssociationId: call.physicalId })),
+      () => lookUp(call),
+    ),
 })

@@ -12,6 +12,7 @@ import { visible } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { observed, whereDeclared } from '../shared/observe.ts'
 import type { TagList } from '../shared/tags.ts'
+import { deleteOnceFree } from './interfaces.ts'
 import { ec2 } from './service.ts'
 import { liveTags, retagEc2, Tagged } from './tagged.ts'
 
@@ -85,7 +86,7 @@ export default direct<Eip>({
     if (!address) return done()
     if (address.AssociationId && call.props.InstanceId && address.InstanceId === call.props.InstanceId)
       await ec2.remove(call, new DisassociateAddressCommand({ AssociationId: address.AssociationId }))
-    await ec2.remove(call, new ReleaseAddressCommand(pick(address, ['AllocationId', 'NetworkBorderGroup'])))
-    return done()
+    const release = new ReleaseAddressCommand(pick(address, ['AllocationId', 'NetworkBorderGroup']))
+    return deleteOnceFree(call, release, { 'association.public-ip': call.physicalId })
   },
 })

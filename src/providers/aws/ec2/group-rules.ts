@@ -17,7 +17,7 @@ import type { Command } from '../shared/service.ts'
 import type { Caller } from '../shared/step.ts'
 import { OWNER_TAG, tagMap } from '../shared/tags.ts'
 import { sameRange } from './cidr.ts'
-import { ec2, where } from './service.ts'
+import { ec2, everyPage, where } from './service.ts'
 
 /** A rule as a template writes it, inside a group or as a resource of its own. */
 export type Rule = {
@@ -87,22 +87,28 @@ export async function resolved(caller: Caller, rule: Rule): Promise<Rule> {
 }
 
 /** Whether both let the same traffic through. */
-export function matches(rule: Rule, live: SecurityGroupRule): boolean {
-  const protocol = protocolName(rule.IpProtocol)
-  const samePorts = (rule.FromPort ?? -1) === (live.FromPort ?? -1) && (rule.ToPort ?? -1) === (live.ToPort ?? -1)
+function isEqual(a: Rule, b: Rule): boolean {
+  const protocol = protocolName(a.IpProtocol)
+  const samePorts = (a.FromPort ?? -1) === (b.FromPort ?? -1) && (a.ToPort ?? -1) === (b.ToPort ?? -1)
   return (
-    protocol === protocolName(live.IpProtocol ?? '') &&
+    protocol === protocolName(b.IpProtocol) &&
     (samePorts || !PROTOCOLS_WITH_PORTS.includes(protocol)) &&
-    sameRange(live.CidrIpv4, rule.CidrIp) &&
-    sameRange(live.CidrIpv6, rule.CidrIpv6) &&
-    live.PrefixListId === prefixListOf(rule) &&
-    live.ReferencedGroupInfo?.GroupId === peerOf(rule)
+    sameRange(b.CidrIp, a.CidrIp) &&
+    sameRange(b.CidrIpv6, a.CidrIpv6) &&
+    prefixListOf(a) === prefixListOf(b) &&
+    peerOf(a) === peerOf(b)
   )
 }
 
+export const matches = (rule: Rule, live: SecurityGroupRule) => isEqual(rule, asRule(live))
+
+/** EC2 refuses a request that has the same rule twice, as two parameters with one value give. */
+export const distinct = (rules: readonly Rule[]) =>
+  rules.filter((rule, n) => rules.findIndex((other) => isEqual(rule, other)) === n)
+
 export function asRule(live: SecurityGroupRule): Rule {
   const side = live.IsEgress ? 'Destination' : 'Source'
-  const hasPorts = PROTOCOLS_WITH_PORTS.includes(live.IpProtocol ?? '')
+  const hasPorts = PROTOCOLS_WITH_PORTS.includes(protocolName(live.IpProtocol ?? ''))
   return {
     IpProtocol: live.IpProtocol ?? '',
     ...(hasPorts && { FromPort: live.FromPort, ToPort: live.ToPort }),
@@ -129,10 +135,10 @@ function permission(rule: Rule): IpPermission {
 }
 
 export function rulesOf(caller: Caller, groupId: string): Promise<SecurityGroupRule[]> {
-  return ec2.list(
+  return everyPage(
     caller,
     (NextToken) => new DescribeSecurityGroupRulesCommand({ ...where({ 'group-id': groupId }), NextToken }),
-    (page) => [page.SecurityGroupRules, page.NextToken],
+    (page) => page.SecurityGroupRules,
   )
 }
 

@@ -2,6 +2,7 @@ import {
   AssociateIamInstanceProfileCommand,
   DescribeIamInstanceProfileAssociationsCommand,
   DescribeInstanceAttributeCommand,
+  DescribeLaunchTemplateVersionsCommand,
   DisassociateIamInstanceProfileCommand,
   type EbsBlockDevice,
   type InstanceAttributeName,
@@ -10,18 +11,17 @@ import {
   ModifyInstanceAttributeCommand,
   type ModifyInstanceAttributeRequest,
   ModifyInstanceMetadataOptionsCommand,
+  ModifyNetworkInterfaceAttributeCommand,
   MonitorInstancesCommand,
   ReplaceIamInstanceProfileAssociationCommand,
   type RunInstancesRequest,
   UnmonitorInstancesCommand,
 } from '@aws-sdk/client-ec2'
-import { type Call, type ExistingCall, ResourceError, type UpdateCall } from '../../../resource/handlers.ts'
-import { pick, touches } from '../shared/changes.ts'
-import { visible } from '../shared/errors.ts'
+import { type Call, type ExistingCall, type UpdateCall } from '../../../resource/handlers.ts'
+import { memberChange, pick, touches } from '../shared/changes.ts'
 import type { TagList } from '../shared/tags.ts'
-import { instances } from './instances.ts'
 import { defaultGroupOf } from './security-group.ts'
-import { ec2, where } from './service.ts'
+import { ec2, everyPage, where } from './service.ts'
 
 /** The properties that RunInstances takes as they are. */
 export const PLAIN = [
@@ -78,6 +78,16 @@ const METADATA_DEFAULTS = {
 export const WHILE_STOPPED = ['InstanceType', 'EbsOptimized', 'UserData'] as const
 export type StoppedSetting = (typeof WHILE_STOPPED)[number]
 
+const FROM_TEMPLATE = [
+  ...WHILE_STOPPED,
+  'DisableApiTermination',
+  'IamInstanceProfile',
+  'InstanceInitiatedShutdownBehavior',
+  'MetadataOptions',
+  'Monitoring',
+  'SecurityGroupIds',
+] as const
+
 const profileOf = (name: string) => (name.startsWith('arn:') ? { Arn: name } : { Name: name })
 
 export function launchRequest({ props, token }: Call<Instance>): RunInstancesRequest {
@@ -100,11 +110,7 @@ export function launchRequest({ props, token }: Call<Instance>): RunInstancesReq
 }
 
 /** The API takes one attribute a call. */
-export function modify(
-  call: Call<Instance>,
-  InstanceId: string,
-  change: Omit<ModifyInstanceAttributeRequest, 'InstanceId'>,
-) {
+function modify(call: Call<Instance>, InstanceId: string, change: Omit<ModifyInstanceAttributeRequest, 'InstanceId'>) {
   return ec2.send(call, new ModifyInstanceAttributeCommand({ InstanceId, ...change }))
 }
 
@@ -116,62 +122,89 @@ function stoppedSettings({ InstanceType = 'm1.small', EbsOptimized = false, User
   return { InstanceType, EbsOptimized, UserData }
 }
 
+/** The properties, with what the launch template gives for a changed one that they leave out. */
+async function withTemplate(call: UpdateCall<Instance>, props: Instance): Promise<Instance> {
+  if (!props.LaunchTemplate || FROM_TEMPLATE.every((key) => !touches(call, key) || props[key] !== undefined))
+    return props
+  const { Version = '$Default', ...template } = props.LaunchTemplate
+  const command = new DescribeLaunchTemplateVersionsCommand({ ...template, Versions: [Version] })
+  const data = (await ec2.get(call, command)).LaunchTemplateVersions?.[0]?.LaunchTemplateData ?? {}
+  const given = {
+    ...pick(data, FROM_TEMPLATE),
+    IamInstanceProfile: data.IamInstanceProfile?.Arn ?? data.IamInstanceProfile?.Name,
+    Monitoring: data.Monitoring?.Enabled,
+  }
+  return { ...props, ...Object.fromEntries(FROM_TEMPLATE.map((key) => [key, props[key] ?? given[key]])) }
+}
+
 /** Those changes that the instance does not have yet, so that none costs a needless restart. */
 export async function pendingWhileStopped(call: UpdateCall<Instance>, live: Live): Promise<StoppedSetting[]> {
   const UserData = touches(call, 'UserData') ? (await attribute(call, 'userData')).UserData?.Value : undefined
   const [has, wants] = [
     stoppedSettings({ ...pick(live, ['InstanceType', 'EbsOptimized']), UserData }),
-    stoppedSettings(call.props),
+    stoppedSettings(await withTemplate(call, call.props)),
   ]
   return WHILE_STOPPED.filter((key) => touches(call, key) && has[key] !== wants[key])
 }
 
 export async function setWhileStopped(call: UpdateCall<Instance>, props: Instance): Promise<void> {
-  const values = stoppedSettings(props)
+  const values = stoppedSettings(await withTemplate(call, props))
   for (const key of WHILE_STOPPED.filter((name) => touches(call, name))) {
     const Value = key === 'UserData' ? Buffer.from(values.UserData, 'base64') : values[key]
     await modify(call, call.physicalId, { [key]: { Value } })
   }
 }
 
-async function setProfile(call: UpdateCall<Instance>): Promise<unknown> {
-  const [InstanceId, name] = [call.physicalId, call.props.IamInstanceProfile]
-  const listed = await ec2.get(
+/** EC2 takes these for the instance as a whole only while it has a single network interface. */
+export function modifyNetwork(
+  call: Call<Instance>,
+  { InstanceId = '', NetworkInterfaces = [] }: Live,
+  change: Pick<ModifyInstanceAttributeRequest, 'Groups' | 'SourceDestCheck'>,
+): Promise<unknown> {
+  if (NetworkInterfaces.length <= 1) return modify(call, InstanceId, change)
+  const { NetworkInterfaceId } = NetworkInterfaces.find(({ Attachment }) => Attachment?.DeviceIndex === 0) ?? {}
+  return ec2.send(call, new ModifyNetworkInterfaceAttributeCommand({ NetworkInterfaceId, ...change }))
+}
+
+async function setProfile(call: UpdateCall<Instance>, live: Live, name: string | undefined): Promise<unknown> {
+  const InstanceId = call.physicalId
+  const listed = await everyPage(
     call,
-    new DescribeIamInstanceProfileAssociationsCommand(where({ 'instance-id': InstanceId })),
+    (NextToken) =>
+      new DescribeIamInstanceProfileAssociationsCommand({ ...where({ 'instance-id': InstanceId }), NextToken }),
+    (page) => page.IamInstanceProfileAssociations,
   )
   const { AssociationId } =
-    listed.IamInstanceProfileAssociations?.find(
-      (one) => one.InstanceId === InstanceId && one.State?.startsWith('associat'),
-    ) ?? {}
-  if (!name) return AssociationId && ec2.remove(call, new DisassociateIamInstanceProfileCommand({ AssociationId }))
-  const IamInstanceProfile = profileOf(name)
-  return AssociationId
-    ? ec2.send(call, new ReplaceIamInstanceProfileAssociationCommand({ AssociationId, IamInstanceProfile }))
-    : ec2.send(call, new AssociateIamInstanceProfileCommand({ InstanceId, IamInstanceProfile }))
+    listed.find((one) => one.InstanceId === InstanceId && one.State?.startsWith('associat')) ?? {}
+  const IamInstanceProfile = name ? profileOf(name) : undefined
+  // Only a running instance can have one profile put in the place of another.
+  if (AssociationId && IamInstanceProfile && live.State?.Name === 'running')
+    return ec2.send(call, new ReplaceIamInstanceProfileAssociationCommand({ AssociationId, IamInstanceProfile }))
+  if (AssociationId) await ec2.remove(call, new DisassociateIamInstanceProfileCommand({ AssociationId }))
+  return name && ec2.send(call, new AssociateIamInstanceProfileCommand({ InstanceId, IamInstanceProfile }))
 }
 
-async function groupsOf(call: UpdateCall<Instance>): Promise<string[]> {
-  if (call.props.SecurityGroupIds?.length) return call.props.SecurityGroupIds
-  const { VpcId = '' } = visible(await instances.get(call, call.physicalId), call.physicalId)
-  return [await defaultGroupOf(call, VpcId)]
+/** Only the disks whose flag changes: one that never had it may be kept on termination because its image says so. */
+function changedDisks(call: UpdateCall<Instance>) {
+  const flags = ({ BlockDeviceMappings = [] }: Instance) =>
+    BlockDeviceMappings.flatMap(({ DeviceName, Ebs }) => (Ebs ? [{ DeviceName, flag: Ebs.DeleteOnTermination }] : []))
+  return memberChange(call, flags).put.map(({ DeviceName, flag = true }) => ({
+    DeviceName,
+    Ebs: { DeleteOnTermination: flag },
+  }))
 }
 
-/** A launch template may have set the value that a removed property would go back to. */
-export function refuseUnknownDefaults(call: UpdateCall<Instance>): void {
-  const removed = PLAIN.find((key) => touches(call, key) && call.props[key] === undefined)
-  if (removed && call.props.LaunchTemplate && !call.rollingBack)
-    throw new ResourceError(
-      `${removed} cannot be removed from an instance that has a launch template. Give it a value.`,
-    )
-}
-
-export async function setWhileRunning(call: UpdateCall<Instance>): Promise<void> {
-  const { physicalId: InstanceId, props } = call
-  for (const key of ['DisableApiTermination', 'InstanceInitiatedShutdownBehavior', 'SourceDestCheck'] as const)
+export async function setWhileRunning(call: UpdateCall<Instance>, live: Live): Promise<void> {
+  const [InstanceId, props] = [call.physicalId, await withTemplate(call, call.props)]
+  for (const key of ['DisableApiTermination', 'InstanceInitiatedShutdownBehavior'] as const)
     if (touches(call, key)) await modify(call, InstanceId, { [key]: { Value: props[key] ?? DEFAULTS[key] } })
-  if (touches(call, 'SecurityGroupIds')) await modify(call, InstanceId, { Groups: await groupsOf(call) })
-  if (touches(call, 'IamInstanceProfile')) await setProfile(call)
+  if (touches(call, 'SourceDestCheck'))
+    await modifyNetwork(call, live, { SourceDestCheck: { Value: props.SourceDestCheck ?? DEFAULTS.SourceDestCheck } })
+  if (touches(call, 'SecurityGroupIds')) {
+    const { SecurityGroupIds: ids = [] } = props
+    await modifyNetwork(call, live, { Groups: ids.length > 0 ? ids : [await defaultGroupOf(call, live.VpcId ?? '')] })
+  }
+  if (touches(call, 'IamInstanceProfile')) await setProfile(call, live, props.IamInstanceProfile)
   if (touches(call, 'Monitoring')) {
     const Command = props.Monitoring ? MonitorInstancesCommand : UnmonitorInstancesCommand
     await ec2.send(call, new Command({ InstanceIds: [InstanceId] }))
@@ -182,10 +215,6 @@ export async function setWhileRunning(call: UpdateCall<Instance>): Promise<void>
     const reset = pick(METADATA_DEFAULTS, once as (keyof typeof METADATA_DEFAULTS)[])
     await ec2.send(call, new ModifyInstanceMetadataOptionsCommand({ InstanceId, ...reset, ...props.MetadataOptions }))
   }
-  if (touches(call, 'BlockDeviceMappings')) {
-    const BlockDeviceMappings = props.BlockDeviceMappings?.flatMap(({ DeviceName, Ebs }) =>
-      Ebs ? [{ DeviceName, Ebs: { DeleteOnTermination: Ebs.DeleteOnTermination ?? true } }] : [],
-    )
-    if (BlockDeviceMappings?.length) await modify(call, InstanceId, { BlockDeviceMappings })
-  }
+  const BlockDeviceMappings = changedDisks(call)
+  if (BlockDeviceMappings.length > 0) await modify(call, InstanceId, { BlockDeviceMappings })
 }

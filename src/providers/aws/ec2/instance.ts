@@ -11,10 +11,9 @@ import {
   DEFAULTS,
   type Instance,
   launchRequest,
-  modify,
+  modifyNetwork,
   PLAIN,
   pendingWhileStopped,
-  refuseUnknownDefaults,
   setWhileRunning,
   setWhileStopped,
   WHILE_STOPPED,
@@ -22,7 +21,7 @@ import {
 import { hasEnded, instances, whyDown } from './instances.ts'
 import { beginRestart, owesStart, restart } from './restart.ts'
 import { ec2 } from './service.ts'
-import { liveTags, retagEc2 } from './tagged.ts'
+import { liveTags, retagEc2, updateTags } from './tagged.ts'
 
 const attributesOf = (live: Live) => ({
   ...pick(live, ['InstanceId', 'PrivateDnsName', 'VpcId']),
@@ -94,7 +93,7 @@ export default direct<Instance>({
         const live = visible(await instances.get(call, physicalId), physicalId)
         if (live.State?.Name === 'pending') return poll(call, { physicalId, cancellable: true })
         if (live.State?.Name !== 'running') throw new ResourceError(whyDown(live))
-        if (call.props.SourceDestCheck === false) await modify(call, physicalId, { SourceDestCheck: { Value: false } })
+        if (call.props.SourceDestCheck === false) await modifyNetwork(call, live, { SourceDestCheck: { Value: false } })
         return done({ physicalId, attributes: attributesOf(live) })
       },
     ),
@@ -118,25 +117,27 @@ export default direct<Instance>({
       return waiting ?? done({ attributes: attributesOf(await current()) })
     }
 
-    refuseUnknownDefaults(call)
-    const live = touches(call, ...WHILE_STOPPED) || owesStart(call) ? await current() : undefined
-    if (live && hasEnded(live)) throw vanished(call.physicalId)
-    const mustStop = live !== undefined && (await pendingWhileStopped(call, live)).length > 0
+    if (!owesStart(call) && [...call.changed].every((key) => key === 'Tags')) return updateTags(call)
+    const live = await current()
+    if (hasEnded(live)) throw vanished(call.physicalId)
+    const mustStop = (await pendingWhileStopped(call, live)).length > 0
     if (mustStop && live.RootDeviceType === 'instance-store') return { kind: 'needs-replacement' }
-    const status = live?.State?.Name
+    const status = live.State?.Name
     if (status === 'pending' || status === 'stopping') return poll(call)
-    await setWhileRunning(call)
+    await setWhileRunning(call, live)
     await retagEc2(call)
-    if (owesStart(call) || (mustStop && status === 'running')) return beginRestart(call, mustStop ? 'stop' : 'start')
+    if (owesStart(call) || (mustStop && status === 'running')) return beginRestart(call, mustStop ? 'stop' : 'check')
     if (mustStop) await setWhileStopped(call, call.props)
-    return done(live && { attributes: attributesOf(live) })
+    return done(touches(call, ...WHILE_STOPPED) ? { attributes: attributesOf(live) } : {})
   },
 
   // Its groups, subnet and volumes are held until it has gone.
   async delete(call) {
     const live = await instances.get(call, call.physicalId)
     if (live?.State?.Name === 'terminated' || (!live && call.resume)) return done()
-    if (!call.resume) await ec2.remove(call, new TerminateInstancesCommand({ InstanceIds: [call.physicalId] }))
+    // Sent until it shows, since EC2 may not have known a new instance the first time.
+    if (!live || !hasEnded(live))
+      await ec2.remove(call, new TerminateInstancesCommand({ InstanceIds: [call.physicalId] }))
     return poll(call, { resume: 'terminating' })
   },
 })

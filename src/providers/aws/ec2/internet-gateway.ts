@@ -8,14 +8,17 @@ import { done } from '../../../resource/handlers.ts'
 import { direct } from '../shared/handler.ts'
 import { observed } from '../shared/observe.ts'
 import type { TagList } from '../shared/tags.ts'
-import { ec2 } from './service.ts'
+import { ec2, everyPage } from './service.ts'
 import { liveTags, Tagged, updateTags } from './tagged.ts'
 
 export const gateways = new Tagged<InternetGateway>({
   resourceType: 'internet-gateway',
-  list: async (caller, { ids, Filters }) =>
-    (await ec2.find(caller, new DescribeInternetGatewaysCommand({ InternetGatewayIds: ids, Filters })))
-      ?.InternetGateways,
+  list: (caller, { ids, Filters }) =>
+    everyPage(
+      caller,
+      (NextToken) => new DescribeInternetGatewaysCommand({ InternetGatewayIds: ids, Filters, NextToken }),
+      (page) => page.InternetGateways,
+    ),
   idOf: (gateway) => gateway.InternetGatewayId,
 })
 

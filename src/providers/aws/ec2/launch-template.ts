@@ -13,7 +13,7 @@ import { alreadyExists, isFault, present } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { observed, whereDeclared } from '../shared/observe.ts'
 import type { TagList } from '../shared/tags.ts'
-import { ec2 } from './service.ts'
+import { ec2, everyPage } from './service.ts'
 import { liveTags, retagEc2, Tagged } from './tagged.ts'
 
 interface LaunchTemplate {
@@ -28,8 +28,12 @@ const VERSIONED = ['LaunchTemplateData', 'VersionDescription'] as const
 const templates = new Tagged<Live>({
   resourceType: 'launch-template',
   idempotent: true,
-  list: async (caller, { ids, Filters }) =>
-    (await ec2.find(caller, new DescribeLaunchTemplatesCommand({ LaunchTemplateIds: ids, Filters })))?.LaunchTemplates,
+  list: (caller, { ids, Filters }) =>
+    everyPage(
+      caller,
+      (NextToken) => new DescribeLaunchTemplatesCommand({ LaunchTemplateIds: ids, Filters, NextToken }),
+      (page) => page.LaunchTemplates,
+    ),
   idOf: (template) => template.LaunchTemplateId,
 })
 

@@ -11,7 +11,7 @@ import { direct } from '../shared/handler.ts'
 import { observed, whereDeclared } from '../shared/observe.ts'
 import type { TagList } from '../shared/tags.ts'
 import { poll } from '../shared/waiting.ts'
-import { ec2 } from './service.ts'
+import { ec2, everyPage } from './service.ts'
 import { liveTags, Tagged, updateTags } from './tagged.ts'
 
 const FIXED = ['SubnetId', 'AllocationId', 'ConnectivityType', 'PrivateIpAddress'] as const
@@ -25,8 +25,12 @@ interface NatGateway extends Pick<Live, 'SubnetId' | 'ConnectivityType'> {
 const gateways = new Tagged<Live>({
   resourceType: 'natgateway',
   idempotent: true,
-  list: async (caller, { ids, Filters }) =>
-    (await ec2.find(caller, new DescribeNatGatewaysCommand({ NatGatewayIds: ids, Filter: Filters })))?.NatGateways,
+  list: (caller, { ids, Filters }) =>
+    everyPage(
+      caller,
+      (NextToken) => new DescribeNatGatewaysCommand({ NatGatewayIds: ids, Filter: Filters, NextToken }),
+      (page) => page.NatGateways,
+    ),
   idOf: (gateway) => gateway.NatGatewayId,
   isGone: ({ State }) => State === 'deleted',
 })
@@ -60,7 +64,7 @@ export default direct<NatGateway>({
 
   async read(call) {
     const gateway = await gateways.get(call, call.physicalId)
-    if (!gateway) return undefined
+    if (!gateway || gateway.State === 'failed' || gateway.State === 'deleting') return undefined
     const live = {
       ...pick(gateway, ['SubnetId', 'ConnectivityType']),
       AllocationId: addressOf(gateway)?.AllocationId,

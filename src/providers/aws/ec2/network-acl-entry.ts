@@ -10,6 +10,7 @@ import { pick } from '../shared/changes.ts'
 import { direct } from '../shared/handler.ts'
 import { observed } from '../shared/observe.ts'
 import { claim, createClaimed, hasClaimed } from '../shared/ownership.ts'
+import { stages, until } from '../shared/waiting.ts'
 import { rangeAs } from './cidr.ts'
 import { acls } from './network-acl.ts'
 import { ec2 } from './service.ts'
@@ -57,12 +58,13 @@ export default direct<Entry>({
   async create(call) {
     const claiming = await claim(call, `The entry ${idOf(call)}`, () => lookUp(call))
     if (claiming) return claiming
-    await createClaimed<unknown>(
-      call,
-      () => lookUp(call),
-      () => ec2.send(call, new CreateNetworkAclEntryCommand(request(call.props))),
-    )
-    return done({ physicalId: idOf(call), attributes: { Id: idOf(call) } })
+    const make = () => ec2.send(call, new CreateNetworkAclEntryCommand(request(call.props)))
+    const waiting = await stages(call, {
+      create: () => createClaimed<unknown>(call, () => lookUp(call), make),
+      // Its delete goes by the listing.
+      listed: until(() => lookUp(call)),
+    })
+    return waiting ?? done({ physicalId: idOf(call), attributes: { Id: idOf(call) } })
   },
 
   find: async (call) => (hasClaimed(call) && (await lookUp(call)) ? idOf(call) : undefined),

@@ -11,14 +11,18 @@ import { direct } from '../shared/handler.ts'
 import { observed } from '../shared/observe.ts'
 import type { Caller } from '../shared/step.ts'
 import type { TagList } from '../shared/tags.ts'
-import { ec2 } from './service.ts'
+import { ec2, everyPage } from './service.ts'
 import { liveTags, Tagged, updateTags } from './tagged.ts'
 
 export const acls = new Tagged<NetworkAcl>({
   resourceType: 'network-acl',
   idempotent: true,
-  list: async (caller, { ids, Filters }) =>
-    (await ec2.find(caller, new DescribeNetworkAclsCommand({ NetworkAclIds: ids, Filters })))?.NetworkAcls,
+  list: (caller, { ids, Filters }) =>
+    everyPage(
+      caller,
+      (NextToken) => new DescribeNetworkAclsCommand({ NetworkAclIds: ids, Filters, NextToken }),
+      (page) => page.NetworkAcls,
+    ),
   idOf: (acl) => acl.NetworkAclId,
 })
 

@@ -1,12 +1,12 @@
 import { StartInstancesCommand, StopInstancesCommand } from '@aws-sdk/client-ec2'
 import { type ExistingCall, ResourceError, type Wait, wait } from '../../../resource/handlers.ts'
-import { AwsError, visible } from '../shared/errors.ts'
+import { AwsError, isFault, visible } from '../shared/errors.ts'
 import { recall, remember } from '../shared/memory.ts'
 import { poll } from '../shared/waiting.ts'
 import { hasEnded, instances, whyDown } from './instances.ts'
 import { ec2 } from './service.ts'
 
-type Stage = 'stop' | 'stopping' | 'modify' | 'start' | 'starting' | 'revert' | 'over'
+type Stage = 'stop' | 'stopping' | 'modify' | 'check' | 'start' | 'starting' | 'revert' | 'over'
 
 type State = {
   readonly stage: Stage
@@ -21,6 +21,16 @@ export interface Modification {
   revert(): Promise<unknown>
 }
 
+const AFTER_FAILURE = {
+  stop: 'check',
+  stopping: 'start',
+  modify: 'revert',
+  check: 'start',
+  start: 'revert',
+  starting: 'revert',
+  revert: 'start',
+} as const
+
 /** Failures are counted here, since the engine would give up on the call with the instance still stopped. */
 const MOST_TRIES = 8
 /** How long after a start the instance may still be listed as stopped. */
@@ -32,7 +42,7 @@ export const owesStart = (call: ExistingCall<unknown>) => recall(call, 'owesStar
 const enter = (stage: Stage, failure?: string): Wait => wait(0, { resume: { stage, since: Date.now(), failure } })
 
 /** Records, before the instance is touched, that it has to be started again. */
-export function beginRestart(call: ExistingCall<unknown>, from: 'stop' | 'start'): Wait {
+export function beginRestart(call: ExistingCall<unknown>, from: 'stop' | 'check'): Wait {
   return { ...enter(from), memory: remember(call, { owesStart: true }) }
 }
 
@@ -48,19 +58,21 @@ async function advance(call: ExistingCall<unknown>, state: State, change: Modifi
     await (stage === 'modify' ? change.apply() : change.revert())
     return enter('start', failure)
   }
+  if (stage === 'start') {
+    // Without a look first: a listing that lags may still say that it runs.
+    await ec2.send(call, new StartInstancesCommand({ InstanceIds }))
+    call.report('Starting the instance')
+    return enter('starting', failure)
+  }
   const live = visible(await instances.get(call, call.physicalId), call.physicalId)
   const status = live.State?.Name
   if (hasEnded(live)) return enter('over', whyDown(live))
   if (stage === 'stopping') return status === 'stopped' ? enter('modify') : poll(call)
   if (status === 'running') return { ...enter('over', failure), memory: remember(call, { owesStart: false }) }
   if (status !== 'stopped') return poll(call)
-  if (stage === 'starting') {
-    if (Date.now() - state.since < LISTING_LAG_MS) return poll(call)
-    throw new ResourceError(whyDown(live))
-  }
-  await ec2.send(call, new StartInstancesCommand({ InstanceIds }))
-  call.report('Starting the instance')
-  return enter('starting', failure)
+  if (stage === 'check') return enter('start', failure)
+  if (Date.now() - state.since < LISTING_LAG_MS) return poll(call)
+  throw new ResourceError(whyDown(live))
 }
 
 /**
@@ -78,10 +90,16 @@ export async function restart(call: ExistingCall<unknown>, change: Modification)
     return await advance(call, state, change)
   } catch (error) {
     if (!(error instanceof AwsError || error instanceof ResourceError)) throw error
+    // With new credentials, the operation goes on from this stage.
+    if (error instanceof AwsError && error.lockedOut) throw error
     const mayPass = error instanceof AwsError ? error.passing : error.retry
     const isLastResort = failure !== undefined && stage !== 'revert'
-    if (mayPass && (tries < MOST_TRIES || isLastResort)) return poll(call, { resume: { ...state, tries: tries + 1 } })
+    if (mayPass && (tries < MOST_TRIES || isLastResort)) {
+      // A start is refused while the instance is on its way somewhere, which may be for good.
+      const next = isLastResort && isFault(error, /^IncorrectInstanceState:/) ? 'check' : stage
+      return poll(call, { resume: { ...state, stage: next, tries: tries + 1 } })
+    }
     if (isLastResort) throw new ResourceError(`${failure} The instance could not be started again: ${error.message}`)
-    return enter(['stop', 'stopping', 'revert'].includes(stage) ? 'start' : 'revert', failure ?? error.message)
+    return enter(AFTER_FAILURE[stage], failure ?? error.message)
   }
 }

@@ -9,14 +9,18 @@ import { done } from '../../../resource/handlers.ts'
 import { direct } from '../shared/handler.ts'
 import { observed } from '../shared/observe.ts'
 import type { TagList } from '../shared/tags.ts'
-import { ec2 } from './service.ts'
+import { ec2, everyPage } from './service.ts'
 import { liveTags, Tagged, updateTags } from './tagged.ts'
 
 export const routeTables = new Tagged<RouteTable>({
   resourceType: 'route-table',
   idempotent: true,
-  list: async (caller, { ids, Filters }) =>
-    (await ec2.find(caller, new DescribeRouteTablesCommand({ RouteTableIds: ids, Filters })))?.RouteTables,
+  list: (caller, { ids, Filters }) =>
+    everyPage(
+      caller,
+      (NextToken) => new DescribeRouteTablesCommand({ RouteTableIds: ids, Filters, NextToken }),
+      (page) => page.RouteTables,
+    ),
   idOf: (table) => table.RouteTableId,
 })
 

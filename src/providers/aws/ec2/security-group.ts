@@ -15,6 +15,7 @@ import type { Caller } from '../shared/step.ts'
 import type { TagList } from '../shared/tags.ts'
 import {
   asRule,
+  distinct,
   EGRESS,
   INGRESS,
   isDefaultEgress,
@@ -25,8 +26,9 @@ import {
   ruleBook,
   rulesOf,
 } from './group-rules.ts'
-import { ec2 } from './service.ts'
-import { deleteOnceFree, liveTags, retagEc2, Tagged } from './tagged.ts'
+import { deleteOnceFree } from './interfaces.ts'
+import { ec2, everyPage } from './service.ts'
+import { liveTags, retagEc2, Tagged } from './tagged.ts'
 
 interface SecurityGroup {
   readonly GroupDescription: string
@@ -44,9 +46,13 @@ const LISTS: readonly RuleList[] = ['SecurityGroupIngress', 'SecurityGroupEgress
 /** `Ref` gives the name of a group that has no `VpcId`, so an id here may be either. */
 const groups = new Tagged<Live>({
   resourceType: 'security-group',
-  async list(caller, { ids, Filters }) {
+  list(caller, { ids, Filters }) {
     const query = ids?.[0]?.startsWith('sg-') ? { GroupIds: ids } : { GroupNames: ids, Filters }
-    return (await ec2.find(caller, new DescribeSecurityGroupsCommand(query)))?.SecurityGroups
+    return everyPage(
+      caller,
+      (NextToken) => new DescribeSecurityGroupsCommand({ ...query, NextToken }),
+      (page) => page.SecurityGroups,
+    )
   },
   idOf: (group) => group.GroupId,
 })
@@ -75,7 +81,10 @@ async function setRules(
   all: readonly SecurityGroupRule[],
   change: { readonly next: readonly Rule[] | undefined; readonly earlier: readonly Rule[] },
 ): Promise<void> {
-  const [next, earlier] = await Promise.all([resolveAll(call, change.next), resolveAll(call, change.earlier)])
+  const [next, earlier] = await Promise.all([
+    resolveAll(call, change.next).then(distinct),
+    resolveAll(call, change.earlier),
+  ])
   const live = all.filter(({ IsEgress }) => IsEgress === DIRECTIONS[list].isEgress)
   const inline = live.filter((one) => !ownerOf(one))
   const book = ruleBook(call, id, DIRECTIONS[list])
@@ -116,13 +125,20 @@ export default direct<SecurityGroup>({
           return (await ec2.send(call, command)).GroupId
         } catch (error) {
           if (!isFault(error, /^InvalidGroup\.Duplicate:/)) throw error
-          return (await groups.find(call)) ?? Promise.reject(alreadyExists(nameOf(call)))
+          const id = await groups.find(call)
+          if (!id && call.props.GroupName) throw alreadyExists(call.props.GroupName)
+          return visible(id, nameOf(call))
         }
       },
       async (id) => {
-        const group = visible(await groups.get(call, id), id)
+        const [found, live] = await Promise.all([groups.get(call, id), rulesOf(call, id)])
+        const group = visible(found, id)
+        // Until it is listed, the rule that lets everything out would be left in place.
+        visible(
+          live.find(({ IsEgress }) => IsEgress),
+          `The default egress rule of ${id}`,
+        )
         const lists = LISTS.filter((list) => call.props[list]?.length)
-        const live = lists.length > 0 ? await rulesOf(call, id) : []
         for (const list of lists) await setRules(call, id, list, live, { next: call.props[list], earlier: [] })
         return done({ physicalId: refOf(call, id), attributes: attributesOf(group, refOf(call, id)) })
       },

@@ -1,6 +1,6 @@
 import { type Call, done, type ExistingCall, ResourceError } from '../../../resource/handlers.ts'
 import { touches } from '../shared/changes.ts'
-import { alreadyExists, ignoring, present, retrying } from '../shared/errors.ts'
+import { alreadyExists, ignoring, present } from '../shared/errors.ts'
 import { type DirectHandler, direct } from '../shared/handler.ts'
 import { observed } from '../shared/observe.ts'
 import { OWNER_TAG, tagList } from '../shared/tags.ts'
@@ -48,7 +48,7 @@ export function singleRule(direction: Direction, peers: readonly (keyof SingleRu
       if (twin && !isDefaultEgress(twin)) throw alreadyExists(`An equal rule in ${id}`)
       if (twin) await book.revoke([twin])
       const tags = [{ ResourceType: 'security-group-rule' as const, Tags: tagList({ [OWNER_TAG]: call.instanceId }) }]
-      made ??= (await book.authorize([rule], tags).catch(retrying(/^InvalidPermission\.Duplicate:/)))?.[0]
+      made ??= (await book.authorize([rule], tags))?.[0]
       // As on AWS, the first egress rule takes the place of the default one, unless another has just done so.
       await book.revoke(live.filter((one) => one !== twin && isDefaultEgress(one))).catch(ignoring(/\.NotFound:/))
       const Id = present(made?.SecurityGroupRuleId, 'a rule')
@@ -74,8 +74,10 @@ export function singleRule(direction: Direction, peers: readonly (keyof SingleRu
     },
 
     async delete(call) {
-      const live = await lookUp(call)
-      if (live) await ruleBook(call, await groupOf(call), direction).revoke([live])
+      // By its id, since a new rule may not be listed yet.
+      await groupOf(call)
+        .then((id) => ruleBook(call, id, direction).revoke([{ SecurityGroupRuleId: call.physicalId }]))
+        .catch(ignoring(/\.NotFound:/))
       return done()
     },
   })

@@ -1,9 +1,10 @@
 import { ReplaceNetworkAclAssociationCommand } from '@aws-sdk/client-ec2'
-import { type Call, done, type ExistingCall } from '../../../resource/handlers.ts'
+import { type Call, done, type ExistingCall, wait } from '../../../resource/handlers.ts'
 import { pick } from '../shared/changes.ts'
 import { alreadyExists, visible } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { claim, hasClaimed } from '../shared/ownership.ts'
+import { poll, removeFromListings } from '../shared/waiting.ts'
 import { aclAssociationOf, acls } from './network-acl.ts'
 import { ec2 } from './service.ts'
 import { subnets } from './subnet.ts'
@@ -24,6 +25,13 @@ async function lookUp(call: ExistingCall<Association>) {
   return found && { ...found, VpcId: acl?.VpcId ?? '' }
 }
 
+async function backToDefault(call: ExistingCall<Association>): Promise<void> {
+  const found = await lookUp(call)
+  if (!found) return
+  const standard = await acls.search(call, { 'vpc-id': found.VpcId, default: 'true' })
+  await replace(call, call.physicalId, visible(standard, `The default network ACL of ${found.VpcId}`).NetworkAclId)
+}
+
 export default direct<Association>({
   properties: ['NetworkAclId', 'SubnetId'],
   notes: ["A subnet that already has an ACL other than its VPC's default one is refused."],
@@ -36,9 +44,11 @@ export default direct<Association>({
     if (claiming) return claiming
     const isMade = current.NetworkAclId === NetworkAclId
     if (!isMade && !current.isDefault) throw alreadyExists(what)
-    const held = current.NetworkAclAssociationId
-    const AssociationId = isMade ? held : await replace(call, held, NetworkAclId)
-    return done({ physicalId: AssociationId, attributes: { AssociationId } })
+    const AssociationId = current.NetworkAclAssociationId
+    if (isMade) return done({ physicalId: AssociationId, attributes: { AssociationId } })
+    // Its delete goes by the listing, so it is complete only once that shows it.
+    if (call.resume) return poll(call)
+    return wait(0, { resume: 'replaced', physicalId: await replace(call, AssociationId, NetworkAclId) })
   },
 
   async find(call) {
@@ -52,11 +62,10 @@ export default direct<Association>({
     return found && { props: pick(found, ['NetworkAclId', 'SubnetId']), attributes: { AssociationId: call.physicalId } }
   },
 
-  async delete(call) {
-    const found = await lookUp(call)
-    if (!found) return done()
-    const standard = await acls.search(call, { 'vpc-id': found.VpcId, default: 'true' })
-    await replace(call, call.physicalId, visible(standard, `The default network ACL of ${found.VpcId}`).NetworkAclId)
-    return done()
-  },
+  delete: (call) =>
+    removeFromListings(
+      call,
+      () => backToDefault(call),
+      () => lookUp(call),
+    ),
 })

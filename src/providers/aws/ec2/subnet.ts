@@ -7,7 +7,7 @@ import {
   type Subnet as Live,
   ModifySubnetAttributeCommand,
 } from '@aws-sdk/client-ec2'
-import { type Call, done } from '../../../resource/handlers.ts'
+import { type Call, done, ResourceError, wait } from '../../../resource/handlers.ts'
 import { pick, touches } from '../shared/changes.ts'
 import { visible } from '../shared/errors.ts'
 import { direct, keysOf } from '../shared/handler.ts'
@@ -15,9 +15,10 @@ import { observed, whereDeclared } from '../shared/observe.ts'
 import type { TagList } from '../shared/tags.ts'
 import { poll } from '../shared/waiting.ts'
 import { rangeAs, sameRange } from './cidr.ts'
+import { deleteOnceFree } from './interfaces.ts'
 import { aclAssociationOf } from './network-acl.ts'
-import { ec2 } from './service.ts'
-import { deleteOnceFree, liveTags, retagEc2, Tagged } from './tagged.ts'
+import { ec2, everyPage } from './service.ts'
+import { liveTags, retagEc2, Tagged } from './tagged.ts'
 
 const FIXED = ['VpcId', 'CidrBlock', 'AvailabilityZone', 'AvailabilityZoneId'] as const
 const FLAGS = { MapPublicIpOnLaunch: false, AssignIpv6AddressOnCreation: false }
@@ -30,8 +31,12 @@ type Subnet = Pick<Live, (typeof FIXED)[number] | keyof typeof FLAGS> & {
 
 export const subnets = new Tagged<Live>({
   resourceType: 'subnet',
-  list: async (caller, { ids, Filters }) =>
-    (await ec2.find(caller, new DescribeSubnetsCommand({ SubnetIds: ids, Filters })))?.Subnets,
+  list: (caller, { ids, Filters }) =>
+    everyPage(
+      caller,
+      (NextToken) => new DescribeSubnetsCommand({ SubnetIds: ids, Filters, NextToken }),
+      (page) => page.Subnets,
+    ),
   idOf: (subnet) => subnet.SubnetId,
 })
 
@@ -39,6 +44,20 @@ const ipv6Of = (subnet: Live) =>
   subnet.Ipv6CidrBlockAssociationSet?.find(
     ({ Ipv6CidrBlockState }) => !/disassociat|fail/.test(Ipv6CidrBlockState?.State ?? ''),
   )
+
+const isMoving = (subnet: Live) =>
+  subnet.Ipv6CidrBlockAssociationSet?.some(({ Ipv6CidrBlockState }) => Ipv6CidrBlockState?.State?.endsWith('ing'))
+
+/** Whether a range that was asked for is in force yet. It throws if that has failed. */
+function hasRange(subnet: Live, range: string): boolean {
+  if (isMoving(subnet)) return false
+  if (ipv6Of(subnet)) return true
+  const failed = subnet.Ipv6CidrBlockAssociationSet?.find(
+    (one) => sameRange(one.Ipv6CidrBlock, range) && one.Ipv6CidrBlockState?.State === 'failed',
+  )
+  if (failed) throw new ResourceError(`${range} could not be associated: ${failed.Ipv6CidrBlockState?.StatusMessage}`)
+  return false
+}
 
 /** The API takes one attribute a call. */
 async function setFlags(call: Call<Subnet>, SubnetId: string, applies: (key: keyof typeof FLAGS) => unknown) {
@@ -68,6 +87,8 @@ export default direct<Subnet>({
       async (physicalId) => {
         const subnet = visible(await subnets.get(call, physicalId), physicalId)
         if (subnet.State === 'pending') return poll(call, { physicalId })
+        if (subnet.State !== 'available') throw new ResourceError(`${physicalId} is ${subnet.State}.`)
+        if (call.props.Ipv6CidrBlock && !hasRange(subnet, call.props.Ipv6CidrBlock)) return poll(call, { physicalId })
         await setFlags(call, physicalId, (key) => call.props[key])
         return done({ physicalId, attributes: await attributesOf(call, subnet) })
       },
@@ -94,12 +115,15 @@ export default direct<Subnet>({
   async update(call) {
     const [SubnetId, { Ipv6CidrBlock }] = [call.physicalId, call.props]
     const movesRange = touches(call, 'Ipv6CidrBlock')
-    const held = movesRange ? ipv6Of(visible(await subnets.get(call, SubnetId), SubnetId)) : undefined
+    const live = movesRange ? visible(await subnets.get(call, SubnetId), SubnetId) : undefined
+    if (live && isMoving(live)) return poll(call)
+    const held = live && ipv6Of(live)
     if (held && Ipv6CidrBlock && !sameRange(held.Ipv6CidrBlock, Ipv6CidrBlock)) return { kind: 'needs-replacement' }
-    if (movesRange && Ipv6CidrBlock && (!held || held.Ipv6CidrBlockState?.State === 'associating')) {
-      if (!held && !call.resume) await ec2.send(call, new AssociateSubnetCidrBlockCommand({ SubnetId, Ipv6CidrBlock }))
-      return poll(call, { resume: 'associating' })
+    if (live && Ipv6CidrBlock && !held && !call.resume) {
+      await ec2.send(call, new AssociateSubnetCidrBlockCommand({ SubnetId, Ipv6CidrBlock }))
+      return wait(0, { resume: 'associating' })
     }
+    if (live && Ipv6CidrBlock && !hasRange(live, Ipv6CidrBlock)) return poll(call)
     await setFlags(call, SubnetId, (key) => touches(call, key))
     if (held && !Ipv6CidrBlock)
       await ec2.remove(call, new DisassociateSubnetCidrBlockCommand({ AssociationId: held.AssociationId }))

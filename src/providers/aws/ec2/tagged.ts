@@ -1,24 +1,20 @@
 import {
   CreateTagsCommand,
   DeleteTagsCommand,
-  DescribeNetworkInterfacesCommand,
   type Filter,
   type ResourceType,
   type TagSpecification,
 } from '@aws-sdk/client-ec2'
 import { type Call, done, type Progress, type UpdateCall, wait } from '../../../resource/handlers.ts'
-import { isFault, present } from '../shared/errors.ts'
+import { present } from '../shared/errors.ts'
 import { recallText, remember } from '../shared/memory.ts'
-import type { Command } from '../shared/service.ts'
 import type { Caller } from '../shared/step.ts'
 import { initialTagList, OWNER_TAG, retag, type TagList, tagList, tagMap, visibleTags } from '../shared/tags.ts'
-import { poll } from '../shared/waiting.ts'
 import { ec2, where } from './service.ts'
 
 /** How long a create whose answer was lost is given to show up in listings. */
 const LISTING_LAG_MS = 3000
 const LOOK_AGAIN = 'look again'
-const INTERFACES_GO_WITHIN_MS = 45 * 60_000
 
 interface Description<Live> {
   readonly resourceType: ResourceType
@@ -47,6 +43,8 @@ export class Tagged<Live extends { Tags?: TagList }> {
   }
 
   async find(call: Call<unknown>): Promise<string | undefined> {
+    const known = recallText(call, 'id')
+    if (known) return known
     const listed = await this.#kind.list(call, where({ [`tag:${OWNER_TAG}`]: call.instanceId }))
     // What is found may be deleted, so ownership does not rest on the filter alone.
     const live = this.#first(listed?.filter(({ Tags = [] }) => tagMap(Tags)[OWNER_TAG] === call.instanceId))
@@ -87,26 +85,4 @@ export function retagEc2(call: UpdateCall<unknown>, id = call.physicalId): Promi
 export async function updateTags(call: UpdateCall<unknown>): Promise<Progress> {
   await retagEc2(call)
   return done()
-}
-
-/**
- * Deletes what network interfaces can hold on to. A service such as Lambda frees its own up to 40 minutes after the
- * resource that used them has gone, so that is waited for. Any other dependant fails the delete after a few tries.
- */
-export async function deleteOnceFree(
-  call: Call<unknown>,
-  command: Command<unknown>,
-  interfaces: { readonly [filter: string]: string },
-): Promise<Progress> {
-  try {
-    await ec2.remove(call, command)
-    return done()
-  } catch (error) {
-    if (!isFault(error, /^DependencyViolation:/) || Date.now() - call.startedAt > INTERFACES_GO_WITHIN_MS) throw error
-    const { NetworkInterfaces = [] } = await ec2.get(call, new DescribeNetworkInterfacesCommand(where(interfaces)))
-    const held = NetworkInterfaces.find((one) => one.RequesterManaged || one.InterfaceType === 'lambda')
-    if (!held) throw error
-    if (!call.resume) call.report(`Waiting for AWS to free ${held.NetworkInterfaceId} (${held.Description})`)
-    return poll(call, { resume: 'held', cancellable: true })
-  }
 }

@@ -4,24 +4,21 @@ import {
   DeleteVolumeCommand,
   DescribeSnapshotsCommand,
   DescribeVolumesCommand,
-  DescribeVolumesModificationsCommand,
   type Volume as Live,
-  ModifyVolumeCommand,
   type Snapshot,
 } from '@aws-sdk/client-ec2'
-import { type Call, done, type ExistingCall, ResourceError } from '../../../resource/handlers.ts'
+import { done, type ExistingCall, ResourceError } from '../../../resource/handlers.ts'
 import { pick, touches } from '../shared/changes.ts'
-import { retrying, visible } from '../shared/errors.ts'
+import { visible } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { observed, whereDeclared } from '../shared/observe.ts'
 import { initialTags, type TagList, tagList } from '../shared/tags.ts'
-import { poll, stages, until } from '../shared/waiting.ts'
-import { ec2, where } from './service.ts'
+import { poll } from '../shared/waiting.ts'
+import { ec2, everyPage, where } from './service.ts'
 import { liveTags, retagEc2, Tagged } from './tagged.ts'
+import { modifyVolume, SETTINGS } from './volume-modification.ts'
 
 const FIXED = ['AvailabilityZone', 'Encrypted', 'KmsKeyId', 'SnapshotId'] as const
-const SETTINGS = ['Size', 'VolumeType', 'Iops', 'Throughput'] as const
-const GP3_BASELINE = { Iops: 3000, Throughput: 125 }
 const SNAPSHOT_TAG = 'anneal:snapshot'
 
 type Volume = Pick<Live, (typeof FIXED)[number] | (typeof SETTINGS)[number]> & { readonly Tags?: TagList }
@@ -29,34 +26,23 @@ type Volume = Pick<Live, (typeof FIXED)[number] | (typeof SETTINGS)[number]> & {
 export const volumes = new Tagged<Live>({
   resourceType: 'volume',
   idempotent: true,
-  list: async (caller, { ids, Filters }) =>
-    (await ec2.find(caller, new DescribeVolumesCommand({ VolumeIds: ids, Filters })))?.Volumes,
+  list: (caller, { ids, Filters }) =>
+    everyPage(
+      caller,
+      (NextToken) => new DescribeVolumesCommand({ VolumeIds: ids, Filters, NextToken }),
+      (page) => page.Volumes,
+    ),
   idOf: (volume) => volume.VolumeId,
   isGone: ({ State }) => State === 'deleting' || State === 'deleted',
 })
 
-/** EBS allows few modifications a day, so none is spent on a value that the volume has already. */
-function modification({ props }: Call<Volume>, live: Live): Volume {
-  const VolumeType = props.VolumeType ?? 'gp2'
-  const wanted = { ...(VolumeType === 'gp3' && GP3_BASELINE), ...props, VolumeType }
-  const differs = (key: (typeof SETTINGS)[number]) =>
-    key === 'Size' ? (props.Size ?? 0) > (live.Size ?? 0) : wanted[key] !== undefined && wanted[key] !== live[key]
-  const keys = SETTINGS.filter(differs)
-  // A change of type resets what it does not repeat.
-  return pick(wanted, keys.includes('VolumeType') ? [...keys, 'Iops', 'Throughput'] : keys)
-}
-
-/** The new settings are in force once it is optimizing, which can go on for hours. */
-async function isModified(call: ExistingCall<Volume>): Promise<boolean> {
-  const found = await ec2.find(call, new DescribeVolumesModificationsCommand({ VolumeIds: [call.physicalId] }))
-  const { ModificationState, StatusMessage } = found?.VolumesModifications?.at(-1) ?? {}
-  if (ModificationState === 'failed') throw new ResourceError(`The modification failed: ${StatusMessage}`)
-  return ModificationState !== 'modifying'
-}
-
 async function finalSnapshot(call: ExistingCall<Volume>): Promise<Snapshot> {
   const query = where({ 'volume-id': call.physicalId, [`tag:${SNAPSHOT_TAG}`]: call.token })
-  const [taken] = (await ec2.get(call, new DescribeSnapshotsCommand(query))).Snapshots ?? []
+  const [taken] = await everyPage(
+    call,
+    (NextToken) => new DescribeSnapshotsCommand({ ...query, OwnerIds: ['self'], NextToken }),
+    (page) => page.Snapshots,
+  )
   if (taken || call.resume) return visible(taken, `The snapshot of ${call.physicalId}`)
   const Tags = tagList({ ...initialTags(call, false), [SNAPSHOT_TAG]: call.token })
   const command = new CreateSnapshotCommand({
@@ -103,17 +89,9 @@ export default direct<Volume>({
   },
 
   async update(call) {
-    const VolumeId = call.physicalId
     if (!call.resume) await retagEc2(call)
     if (!touches(call, ...SETTINGS)) return done()
-    const live = visible(await volumes.get(call, VolumeId), VolumeId)
-    const change = modification(call, live)
-    const waiting = await stages(call, {
-      modify: () => Object.keys(change).length > 0 && ec2.send(call, new ModifyVolumeCommand({ VolumeId, ...change })),
-      settle: until(() => isModified(call)),
-    })
-    const staysLarger = (call.props.Size ?? Infinity) < (live.Size ?? 0)
-    return waiting ?? done(staysLarger ? { note: `Size stays ${live.Size}: a volume cannot shrink.` } : {})
+    return modifyVolume(call, visible(await volumes.get(call, call.physicalId), call.physicalId))
   },
 
   async delete(call) {
@@ -123,7 +101,7 @@ export default direct<Volume>({
     if (snapshot?.State === 'error')
       throw new ResourceError(`The snapshot failed, so the volume stays: ${snapshot.StateMessage}`)
     if (snapshot && snapshot.State !== 'completed') return poll(call, { resume: 'snapshot' })
-    await ec2.remove(call, new DeleteVolumeCommand({ VolumeId })).catch(retrying(/^VolumeInUse:/))
+    await ec2.remove(call, new DeleteVolumeCommand({ VolumeId }))
     return done(snapshot && { note: `Its data is in the snapshot ${snapshot.SnapshotId}.` })
   },
 })

@@ -4,6 +4,8 @@ import { touches } from '../shared/changes.ts'
 import { alreadyExists, ignoring } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { claim, createClaimed, hasClaimed } from '../shared/ownership.ts'
+import { removeFromListings } from '../shared/waiting.ts'
+import { whileHeld } from './interfaces.ts'
 import { gateways } from './internet-gateway.ts'
 import { ec2 } from './service.ts'
 
@@ -63,8 +65,11 @@ export default direct<Attachment>({
     return done()
   },
 
-  async delete(call) {
-    await detach(call, call.props.InternetGatewayId)
-    return done()
-  },
+  // A deleted load balancer keeps its public addresses for some minutes, and those keep the gateway.
+  delete: (call) =>
+    removeFromListings(
+      call,
+      () => detach(call, call.props.InternetGatewayId),
+      () => own(call),
+    ).catch(whileHeld(call, { 'vpc-id': call.props.VpcId }, (one) => one.Association?.PublicIp)),
 })

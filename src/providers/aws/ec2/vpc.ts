@@ -16,10 +16,11 @@ import { observed } from '../shared/observe.ts'
 import type { TagList } from '../shared/tags.ts'
 import { poll } from '../shared/waiting.ts'
 import { rangeAs } from './cidr.ts'
+import { deleteOnceFree } from './interfaces.ts'
 import { acls } from './network-acl.ts'
 import { defaultGroupOf } from './security-group.ts'
-import { ec2 } from './service.ts'
-import { deleteOnceFree, liveTags, retagEc2, Tagged } from './tagged.ts'
+import { ec2, everyPage } from './service.ts'
+import { liveTags, retagEc2, Tagged } from './tagged.ts'
 
 interface Vpc {
   readonly CidrBlock?: string
@@ -33,8 +34,12 @@ const DNS = { EnableDnsSupport: true, EnableDnsHostnames: false }
 
 const vpcs = new Tagged<Live>({
   resourceType: 'vpc',
-  list: async (caller, { ids, Filters }) =>
-    (await ec2.find(caller, new DescribeVpcsCommand({ VpcIds: ids, Filters })))?.Vpcs,
+  list: (caller, { ids, Filters }) =>
+    everyPage(
+      caller,
+      (NextToken) => new DescribeVpcsCommand({ VpcIds: ids, Filters, NextToken }),
+      (page) => page.Vpcs,
+    ),
   idOf: (vpc) => vpc.VpcId,
 })
 
@@ -102,12 +107,16 @@ export default direct<Vpc>({
 
   async update(call) {
     const VpcId = call.physicalId
-    if (touches(call, 'InstanceTenancy') && (call.props.InstanceTenancy ?? 'default') === 'default')
+    const { InstanceTenancy = 'default' } = call.props
+    const live = touches(call, 'InstanceTenancy') ? visible(await vpcs.get(call, VpcId), VpcId) : undefined
+    const differs = live !== undefined && live.InstanceTenancy !== InstanceTenancy
+    if (differs && InstanceTenancy === 'default')
       await ec2.send(call, new ModifyVpcTenancyCommand({ VpcId, InstanceTenancy: 'default' }))
     const changed = keysOf(DNS).filter((key) => touches(call, key))
     await setDns(call, VpcId, changed)
     await retagEc2(call)
-    return done()
+    const stays = differs && InstanceTenancy !== 'default'
+    return done(stays ? { note: 'InstanceTenancy stays default: a VPC cannot become dedicated again.' } : {})
   },
 
   delete: (call) =>

@@ -1,4 +1,5 @@
-import { type Call, type Wait, wait } from '../../../resource/handlers.ts'
+import { type Call, done, type Progress, type Wait, wait } from '../../../resource/handlers.ts'
+import { isFault } from './errors.ts'
 
 /** Asks again after a fifth of the time so far, so that quick changes are seen quickly and slow ones cost few calls. */
 export function poll(call: Call<unknown>, state: Omit<Wait, 'kind' | 'ms'> = {}): Wait {
@@ -29,4 +30,21 @@ export async function stages(
 /** A stage that is over once `isOver` says so. */
 export function until(isOver: () => Promise<unknown>): () => Promise<unknown> {
   return async () => ((await isOver()) ? undefined : PENDING)
+}
+
+/** For `catch`: waits out a refusal that can last longer than the engine's retries, until the call is `ms` old. */
+export function waitingOut(call: Call<unknown>, refusal: RegExp, ms = Infinity): (error: unknown) => Wait {
+  return (error) => {
+    if (!isFault(error, refusal) || Date.now() - call.startedAt > ms) throw error
+    return poll(call, { cancellable: true })
+  }
+}
+
+/** A delete that ends once listings agree, since a successor is refused while it sees its place taken. */
+export async function removeFromListings(
+  call: Call<unknown>,
+  remove: () => unknown,
+  listed: () => Promise<unknown>,
+): Promise<Progress> {
+  return (await stages(call, { remove, gone: until(async () => !(await listed())) })) ?? done()
 }

@@ -2,44 +2,34 @@ import {
   CreateDBInstanceCommand,
   type DBInstance,
   DeleteDBInstanceCommand,
-  DescribeDBInstancesCommand,
-  ModifyDBInstanceCommand,
-  RebootDBInstanceCommand,
+  DescribeDBSnapshotsCommand,
   RestoreDBInstanceFromDBSnapshotCommand,
 } from '@aws-sdk/client-rds'
+import { isUnset } from '../../../catalog/rules/patterns.ts'
+import type { Json } from '../../../model/value.ts'
 import { toNumber } from '../../../resource/conform.ts'
-import { type Call, done, ResourceError, type UpdateCall } from '../../../resource/handlers.ts'
+import { type Call, done, ResourceError, type UpdateCall, wait } from '../../../resource/handlers.ts'
 import { pick, touches } from '../shared/changes.ts'
-import { visible } from '../shared/errors.ts'
 import { direct, keysOf } from '../shared/handler.ts'
+import { recall, remember } from '../shared/memory.ts'
 import { arnOf, nameFor } from '../shared/naming.ts'
 import { observed, whereDeclared } from '../shared/observe.ts'
 import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import { initialTagList, tagList, tagMap, visibleTags } from '../shared/tags.ts'
-import { PENDING, poll, stages, until } from '../shared/waiting.ts'
+import { poll, stages, until, waitingOut } from '../shared/waiting.ts'
+import { isModifying, modifyDatabase } from './db-modification.ts'
 import {
   type Database,
   DEFAULTS,
   FIXED,
   irreversible,
   liveSettings,
-  modification,
   PLAIN,
   SETTINGS,
-  type Setting,
+  takenOver,
 } from './db-settings.ts'
+import { current, isBusy, isSettled, lookUp } from './db-status.ts'
 import { rds, retagRds } from './service.ts'
-
-const SERVING = /^(available|storage-optimization)$/
-const STUCK = /^(failed|stopped|restore-error|insufficient-capacity|inaccessible-.*|incompatible-.*)$/
-/** States that only a modification gets it out of. */
-const MENDABLE = /^(storage-full|incompatible-parameters|incompatible-option-group)$/
-
-async function lookUp(call: Call<Database>, DBInstanceIdentifier: string): Promise<DBInstance | undefined> {
-  return (await rds.find(call, new DescribeDBInstancesCommand({ DBInstanceIdentifier })))?.DBInstances?.[0]
-}
-
-const current = async (call: Call<Database>, id: string) => visible(await lookUp(call, id), id)
 
 function holder(call: Call<Database>): Holder {
   const name = nameFor(call, call.props.DBInstanceIdentifier?.toLowerCase() || undefined, {
@@ -50,60 +40,19 @@ function holder(call: Call<Database>): Holder {
   return { ...name, tags: () => lookUp(call, name.name).then((db) => db && tagMap(db.TagList ?? [])) }
 }
 
-function isServing({ DBInstanceIdentifier, DBInstanceStatus = '' }: DBInstance): boolean {
-  if (STUCK.test(DBInstanceStatus)) throw new ResourceError(`${DBInstanceIdentifier} is ${DBInstanceStatus}.`)
-  return SERVING.test(DBInstanceStatus)
+async function snapshotNamed(call: Call<Database>, DBSnapshotIdentifier: string | undefined) {
+  const query = { DBSnapshotIdentifier, IncludeShared: true }
+  return (await rds.find(call, new DescribeDBSnapshotsCommand(query)))?.DBSnapshots?.[0]
 }
 
-/** The status stays `available` for a while after a modification is accepted, so it alone says nothing. */
-function isSettled(db: DBInstance): boolean {
-  const underWay = [
-    ...(db.DBParameterGroups ?? []).map((group) => group.ParameterApplyStatus),
-    ...[...(db.VpcSecurityGroups ?? []), ...(db.OptionGroupMemberships ?? [])].map((group) => group.Status),
-  ].some((status) => /^(applying|adding|removing|pending-apply|pending-removal)$/.test(status ?? ''))
-  return isServing(db) && !underWay && Object.keys(db.PendingModifiedValues ?? {}).length === 0
+/** A restore takes its encryption from the snapshot, whatever it is asked for. */
+async function refusePlainSnapshot(call: Call<Database>): Promise<void> {
+  const { DBSnapshotIdentifier, StorageEncrypted } = call.props
+  if (StorageEncrypted && (await snapshotNamed(call, DBSnapshotIdentifier))?.Encrypted === false)
+    throw new ResourceError(`StorageEncrypted needs an encrypted snapshot, and ${DBSnapshotIdentifier} is not one.`)
 }
 
-/** Stages that give a database some of its settings, and wait until they are in force. */
-function modifying(
-  call: Call<Database>,
-  DBInstanceIdentifier: string,
-  keys: readonly Setting[],
-  ApplyImmediately: boolean,
-) {
-  const live = () => current(call, DBInstanceIdentifier)
-  async function isInForce(): Promise<boolean> {
-    const db = await live()
-    const { Port } = call.props
-    return isSettled(db) && !(keys.includes('Port') && Port && Number(Port) !== db.Endpoint?.Port)
-  }
-  return {
-    async modify() {
-      const db = await live()
-      if (!MENDABLE.test(db.DBInstanceStatus ?? '') && !isServing(db)) return PENDING
-      const kept = irreversible(call, db, keys)
-      const change = await modification(
-        call,
-        db,
-        keys.filter((key) => !kept.includes(key)),
-      )
-      return (
-        change && rds.send(call, new ModifyDBInstanceCommand({ ...change, DBInstanceIdentifier, ApplyImmediately }))
-      )
-    },
-    settle: until(async () => !ApplyImmediately || isInForce()),
-    async reboot() {
-      if (!ApplyImmediately || !keys.includes('DBParameterGroupName')) return undefined
-      const db = await live()
-      if (!isServing(db)) return PENDING
-      const needsIt = db.DBParameterGroups?.some((group) => group.ParameterApplyStatus === 'pending-reboot')
-      return needsIt && rds.send(call, new RebootDBInstanceCommand({ DBInstanceIdentifier }))
-    },
-    return: until(async () => !ApplyImmediately || isServing(await live())),
-  }
-}
-
-function make(call: Call<Database>, { name, fixed }: Holder): Promise<unknown> {
+async function make(call: Call<Database>, { name, fixed }: Holder): Promise<unknown> {
   const { props } = call
   const common = {
     ...pick(props, ['Engine', 'EnableCloudwatchLogsExports']),
@@ -120,6 +69,7 @@ function make(call: Call<Database>, { name, fixed }: Holder): Promise<unknown> {
     }
     return rds.send(call, new CreateDBInstanceCommand(input))
   }
+  await refusePlainSnapshot(call)
   const restored = pick(props, [
     'AvailabilityZone',
     'DBInstanceClass',
@@ -151,6 +101,13 @@ function needsReplacement(call: UpdateCall<Database>): boolean {
   return isRenamed || moves('DBSubnetGroupName') || moves('DBClusterIdentifier')
 }
 
+/** In a rollback, a setting that the update gave for the first time goes back to what RDS had chosen. */
+function withChosen(call: UpdateCall<Database>): UpdateCall<Database> {
+  const chosen = Object.entries((call.rollingBack && recall(call, 'chosen')) || {})
+  const removed = chosen.filter(([key]) => call.props[key as keyof Database] === undefined)
+  return { ...call, props: { ...call.props, ...Object.fromEntries(removed) } }
+}
+
 export default direct<Database>({
   properties: [
     ...SETTINGS,
@@ -164,24 +121,25 @@ export default direct<Database>({
   ],
   snapshots: true,
   notes: [
-    'A setting that RDS chose at creation, such as a window, the port or the storage type, stays when it is removed.',
+    'A setting that RDS chose at creation, such as a window, the port, the storage type or the retention of backups, stays when it is removed.',
   ],
 
   async create(call) {
     const database = holder(call)
     const physicalId = database.name
-    const declared = SETTINGS.filter((key) => call.props[key] !== undefined)
-    const waiting = await stages(
-      call,
-      {
-        create: () => createOnce(call, database, () => make(call, database)),
-        start: until(async () => isServing(await current(call, physicalId))),
-        // A restore takes only some of the settings.
-        ...(call.props.DBSnapshotIdentifier && modifying(call, physicalId, declared, true)),
-      },
-      () => ({ physicalId }),
-    )
-    return waiting ?? done({ physicalId, attributes: attributesOf(await current(call, physicalId)) })
+    const steps = {
+      create: () => createOnce(call, database, () => make(call, database)),
+      start: until(async () => isSettled(await current(call, physicalId))),
+    }
+    const starting = !isModifying(call) && (await stages(call, steps, () => ({ physicalId, cancellable: true })))
+    if (starting) return starting
+    if (call.props.DBSnapshotIdentifier) {
+      // A restore takes only some of the settings.
+      const keys = SETTINGS.filter((key) => !isUnset(call.props[key]))
+      const waiting = await modifyDatabase(call, { id: physicalId, keys, immediately: true })
+      if (waiting) return { ...waiting, physicalId }
+    }
+    return done({ physicalId, attributes: attributesOf(await current(call, physicalId)) })
   },
 
   find: (call) => ownName(call, holder(call)),
@@ -209,10 +167,18 @@ export default direct<Database>({
     if (!call.resume) await retagRds(call, arnOf(call, 'rds', `db:${id}`))
     const keys = SETTINGS.filter((key) => touches(call, key))
     if (keys.length === 0) return done()
-    const waiting = await stages(call, modifying(call, id, keys, call.props.ApplyImmediately ?? true))
+    if (!call.resume && !call.rollingBack && takenOver(call).length > 0) {
+      const live: { readonly [key: string]: Json | undefined } = liveSettings(await current(call, id), call.props)
+      return wait(0, { resume: 'noted', memory: remember(call, { chosen: pick(live, takenOver(call)) }) })
+    }
+    const waiting = await modifyDatabase(withChosen(call), {
+      id,
+      keys,
+      immediately: call.props.ApplyImmediately ?? true,
+    })
     if (waiting) return waiting
     const db = await current(call, id)
-    const kept = irreversible(call, db, keys)
+    const kept = irreversible(withChosen(call), db, keys)
     const note =
       kept.length > 0 ? `RDS cannot take back ${kept.join(', ')}, so the database keeps what it has.` : undefined
     return done({ attributes: attributesOf(db), note })
@@ -220,23 +186,27 @@ export default direct<Database>({
 
   async delete(call) {
     const DBInstanceIdentifier = call.physicalId
-    const snapshot = call.snapshot ? `${DBInstanceIdentifier}-final-${call.token.slice(0, 8)}` : undefined
+    const name = `${DBInstanceIdentifier}-final-${call.token.slice(0, 8)}`
     const db = await lookUp(call, DBInstanceIdentifier)
-    if (!db) return done(snapshot && call.resume ? { note: `Its data is in the snapshot ${snapshot}.` } : {})
-    if (db.DBInstanceStatus === 'deleting') return poll(call)
-    if (snapshot && (db.DBClusterIdentifier || db.ReadReplicaSourceDBInstanceIdentifier))
-      throw new ResourceError(
-        'RDS takes no final snapshot of a replica or of a member of a cluster. Set the policy to Delete or Retain.',
-      )
-    const { DBInstanceStatus = '' } = db
-    if (snapshot && ![SERVING, STUCK, MENDABLE].some((state) => state.test(DBInstanceStatus))) return poll(call)
+    if (!db) {
+      if (call.resume === 'copy')
+        return done({ note: 'RDS takes no snapshot of a replica or of a member of a cluster.' })
+      const isKept = call.snapshot && (call.resume === 'snapshot' || (await snapshotNamed(call, name)))
+      return done(isKept ? { note: `Its data is in the snapshot ${name}.` } : {})
+    }
+    // As on AWS, the policy asks nothing of a database whose data is its source's or its cluster's.
+    const isCopy =
+      db.DBClusterIdentifier || db.ReadReplicaSourceDBInstanceIdentifier || db.ReadReplicaSourceDBClusterIdentifier
+    const snapshot = call.snapshot && !isCopy
+    if (db.DBInstanceStatus === 'deleting' || (snapshot && isBusy(db))) return poll(call)
     const command = new DeleteDBInstanceCommand({
       DBInstanceIdentifier,
       SkipFinalSnapshot: !snapshot,
-      FinalDBSnapshotIdentifier: snapshot,
+      FinalDBSnapshotIdentifier: snapshot ? name : undefined,
       DeleteAutomatedBackups: call.props.DeleteAutomatedBackups,
     })
-    await rds.remove(call, command)
-    return poll(call, { resume: 'deleting' })
+    const resume = snapshot ? 'snapshot' : call.snapshot ? 'copy' : undefined
+    const deleting = rds.remove(call, command).then(() => poll(call, { resume }))
+    return isBusy(db) ? deleting.catch(waitingOut(call, /^InvalidDB(Instance|Cluster)State/)) : deleting
   },
 })

@@ -5,7 +5,9 @@ import { retag, tagList } from '../shared/tags.ts'
 
 export const rds = new Service('RDS', (config) => new RDSClient(config), {
   missing: /^DB(Instance|SubnetGroup|Snapshot)NotFound(Fault)?:/,
-  passing: /^InvalidDB(Instance|SubnetGroup)State(Fault)?:|IAM role ARN value is invalid/,
+  // A name that was seen to be free is taken when the listing lags behind an earlier try.
+  passing:
+    /^(InvalidDB(Instance|Cluster|SubnetGroup)State|DB(Instance|Snapshot|SubnetGroup)AlreadyExists)(Fault)?:|IAM role ARN value is invalid/,
 })
 
 export function retagRds(call: UpdateCall<unknown>, ResourceName: string): Promise<void> {

@@ -89,7 +89,7 @@ export const INFRASTRUCTURE = {
       CapacityRebalance: [true, 'CapacityRebalance=true', 'CapacityRebalance=false'],
       Cooldown: ['60', 'DefaultCooldown=60', 'DefaultCooldown=300'],
       DefaultInstanceWarmup: [60, 'DefaultInstanceWarmup=60', 'DefaultInstanceWarmup=-1'],
-      LoadBalancerNames: [['classic'], 'LoadBalancerNames.member.1=classic', 'DescribeAutoScalingGroups'],
+      LoadBalancerNames: [['classic'], 'LoadBalancerNames.member.1=classic', 'DescribeLoadBalancers'],
       MaxInstanceLifetime: [86400, 'MaxInstanceLifetime=86400', 'MaxInstanceLifetime=0'],
       MetricsCollection: [[{ Granularity: '1Minute' }], 'EnableMetricsCollection', 'DisableMetricsCollection'],
       NotificationConfigurations: [
@@ -374,6 +374,7 @@ export const INFRASTRUCTURE = {
       ...DATABASE,
       DBInstanceIdentifier: unique(),
       VPCSecurityGroups: [await aGroup()],
+      BackupRetentionPeriod: 1,
       Port: '5432',
       StorageType: 'gp2',
     }),

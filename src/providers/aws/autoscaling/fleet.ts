@@ -23,11 +23,15 @@ const isReady = (instance: Instance) =>
 async function watched(call: Call<unknown>, name: string): Promise<AutoScalingGroup> {
   const group = visible(await groupNamed(call, name), name)
   if ((group.Instances ?? []).filter(counts).length >= (group.DesiredCapacity ?? 0)) return group
-  const query = { AutoScalingGroupName: name, MaxRecords: FAILURES_IN_A_ROW }
+  const query = { AutoScalingGroupName: name, MaxRecords: 100 }
   const { Activities = [] } = await autoScaling.get(call, new DescribeScalingActivitiesCommand(query))
-  const failed = Activities.filter(
-    ({ StatusCode = '', StartTime }) => /Failed|Cancelled/.test(StatusCode) && Number(StartTime) >= call.startedAt,
-  )
+  // A launch that a lifecycle hook abandons is followed by a termination, which succeeds.
+  const launches = Activities.filter(({ Description }) => !Description?.startsWith('Terminating'))
+  const failed = launches
+    .slice(0, FAILURES_IN_A_ROW)
+    .filter(
+      ({ StatusCode = '', StartTime }) => /Failed|Cancelled/.test(StatusCode) && Number(StartTime) >= call.startedAt,
+    )
   if (failed.length < FAILURES_IN_A_ROW) return group
   throw new ResourceError(`The group cannot launch instances: ${failed[0]?.StatusMessage}`)
 }

@@ -1,13 +1,9 @@
 import {
-  AttachLoadBalancersCommand,
-  AttachLoadBalancerTargetGroupsCommand,
   CreateOrUpdateTagsCommand,
   DeleteLifecycleHookCommand,
   DeleteNotificationConfigurationCommand,
   DeleteTagsCommand,
   DescribeLifecycleHooksCommand,
-  DetachLoadBalancersCommand,
-  DetachLoadBalancerTargetGroupsCommand,
   DisableMetricsCollectionCommand,
   EnableMetricsCollectionCommand,
   type LifecycleHookSpecification,
@@ -18,9 +14,8 @@ import {
 import type { Call, ExistingCall, Tags, UpdateCall } from '../../../resource/handlers.ts'
 import { memberChange, touches } from '../shared/changes.ts'
 import { whereDeclared } from '../shared/observe.ts'
-import type { Command } from '../shared/service.ts'
 import { tagList } from '../shared/tags.ts'
-import { autoScaling, groupNamed } from './service.ts'
+import { autoScaling } from './service.ts'
 
 /** The properties of a group that have calls of their own. */
 export interface Parts {
@@ -41,7 +36,6 @@ export const PARTS = [
   'TargetGroupARNs',
 ] as const
 
-const MOST_ATTACHED_A_CALL = 10
 const HOOK_DEFAULTS = { DefaultResult: 'ABANDON', HeartbeatTimeout: 3600 }
 
 /** The stack's tags reach the instances too. */
@@ -87,40 +81,9 @@ async function updateTags(call: UpdateCall<Parts>): Promise<void> {
   if (put.length > 0) await autoScaling.send(call, new CreateOrUpdateTagsCommand({ Tags: put.map(on) }))
 }
 
-/** New load balancers are attached before the old ones are detached. */
-async function updateTraffic(call: UpdateCall<Parts>): Promise<void> {
-  const AutoScalingGroupName = call.physicalId
-  const targets = memberChange(call, (props) => props.TargetGroupARNs)
-  const classic = memberChange(call, (props) => props.LoadBalancerNames)
-  async function each(names: string[], command: (some: string[]) => Command<unknown>) {
-    for (let n = 0; n < names.length; n += MOST_ATTACHED_A_CALL)
-      await autoScaling.send(call, command(names.slice(n, n + MOST_ATTACHED_A_CALL)))
-  }
-  await each(
-    targets.put,
-    (TargetGroupARNs) => new AttachLoadBalancerTargetGroupsCommand({ AutoScalingGroupName, TargetGroupARNs }),
-  )
-  await each(
-    classic.put,
-    (LoadBalancerNames) => new AttachLoadBalancersCommand({ AutoScalingGroupName, LoadBalancerNames }),
-  )
-  if (targets.drop.length + classic.drop.length === 0) return
-  // Detaching what is not attached is an error, and an earlier try may have done it.
-  const live = await groupNamed(call, AutoScalingGroupName)
-  await each(
-    targets.drop.filter((arn) => live?.TargetGroupARNs?.includes(arn)),
-    (TargetGroupARNs) => new DetachLoadBalancerTargetGroupsCommand({ AutoScalingGroupName, TargetGroupARNs }),
-  )
-  await each(
-    classic.drop.filter((name) => live?.LoadBalancerNames?.includes(name)),
-    (LoadBalancerNames) => new DetachLoadBalancersCommand({ AutoScalingGroupName, LoadBalancerNames }),
-  )
-}
-
 export async function updateParts(call: UpdateCall<Parts>): Promise<void> {
   const AutoScalingGroupName = call.physicalId
   await updateTags(call)
-  await updateTraffic(call)
   if (touches(call, 'MetricsCollection')) {
     if (call.earlier.some(({ props }) => props.MetricsCollection?.length))
       await autoScaling.send(call, new DisableMetricsCollectionCommand({ AutoScalingGroupName }))
@@ -141,8 +104,15 @@ export async function updateParts(call: UpdateCall<Parts>): Promise<void> {
     (props) => props.LifecycleHookSpecificationList,
     (hook) => hook.LifecycleHookName,
   )
-  for (const hook of hooks.put)
-    await autoScaling.send(call, new PutLifecycleHookCommand({ AutoScalingGroupName, ...HOOK_DEFAULTS, ...hook }))
+  const earlierHooks = call.earlier.flatMap(({ props }) => props.LifecycleHookSpecificationList ?? [])
+  for (const hook of hooks.put) {
+    // A target that is left out stays. An empty one clears it.
+    const hadTarget = earlierHooks.some(
+      (old) => old.LifecycleHookName === hook.LifecycleHookName && old.NotificationTargetARN,
+    )
+    const reset = { ...HOOK_DEFAULTS, ...(hadTarget && { NotificationTargetARN: '' }) }
+    await autoScaling.send(call, new PutLifecycleHookCommand({ AutoScalingGroupName, ...reset, ...hook }))
+  }
   for (const { LifecycleHookName } of hooks.drop)
     await autoScaling.remove(call, new DeleteLifecycleHookCommand({ AutoScalingGroupName, LifecycleHookName }))
 }

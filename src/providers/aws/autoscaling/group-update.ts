@@ -12,6 +12,7 @@ import { poll } from '../shared/waiting.ts'
 import { fleetOf, isAtCapacity, outdatedIn, resize } from './fleet.ts'
 import { updateParts } from './group-parts.ts'
 import { changedSettings, type Group, LAUNCH, SETTINGS, SIZES, sizesOf } from './group-settings.ts'
+import { moveTraffic } from './group-traffic.ts'
 import { autoScaling, groupNamed } from './service.ts'
 import { type GroupPolicy, groupPolicy } from './update-policy.ts'
 
@@ -66,6 +67,7 @@ export async function updateGroup(call: UpdateCall<Group>): Promise<Progress> {
 
   switch (state?.stage) {
     case undefined: {
+      if (!(await moveTraffic(call))) return poll(call)
       await updateParts(call)
       if (!borrowed && !touches(call, ...SETTINGS)) return done()
       const memory = rolling || borrowed ? remember(call, { borrowed: await borrow(call, policy) }) : undefined

@@ -4,19 +4,20 @@ import {
   UpdateAutoScalingGroupCommand,
 } from '@aws-sdk/client-auto-scaling'
 import { toNumber } from '../../../resource/conform.ts'
-import { type Call, done } from '../../../resource/handlers.ts'
+import { type Call, done, type ExistingCall, type Progress } from '../../../resource/handlers.ts'
 import { pick } from '../shared/changes.ts'
+import { retrying } from '../shared/errors.ts'
 import { direct, keysOf } from '../shared/handler.ts'
 import { nameFor } from '../shared/naming.ts'
 import { observed, whereDeclared } from '../shared/observe.ts'
 import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import { OWNER_TAG, tagMap, visibleTags } from '../shared/tags.ts'
-import { poll, stages, until } from '../shared/waiting.ts'
+import { poll, stages, until, waitingOut } from '../shared/waiting.ts'
 import { isAtCapacity } from './fleet.ts'
 import { addParts, groupTags, liveHooks, PARTS } from './group-parts.ts'
 import { COOLDOWN, DEFAULTS, type Group, LAUNCH, placeOf, SETTINGS, SIZES, sizesOf } from './group-settings.ts'
 import { updateGroup } from './group-update.ts'
-import { autoScaling, groupNamed } from './service.ts'
+import { autoScaling, groupNamed, SCALING } from './service.ts'
 import { groupPolicy } from './update-policy.ts'
 
 function holder(call: Call<Group>): Holder {
@@ -45,6 +46,26 @@ function createCommand(call: Call<Group>, { name, fixed }: Holder) {
   })
 }
 
+/** Scaling in first lets connections drain and lifecycle hooks run, which a forced delete skips. */
+async function deleteGroup(call: ExistingCall<Group>): Promise<Progress> {
+  const AutoScalingGroupName = call.physicalId
+  const group = await groupNamed(call, AutoScalingGroupName)
+  if (!group) return done()
+  const { Status, MaxSize, Instances = [], SuspendedProcesses = [] } = group
+  if (Status) return poll(call)
+  const scalesIn =
+    !SuspendedProcesses.some(({ ProcessName }) => ProcessName === 'Terminate') &&
+    Instances.some((instance) => !instance.ProtectedFromScaleIn && instance.LifecycleState !== 'Standby')
+  if (!scalesIn)
+    await autoScaling.remove(call, new DeleteAutoScalingGroupCommand({ AutoScalingGroupName, ForceDelete: true }))
+  else if (MaxSize !== 0)
+    await autoScaling.send(
+      call,
+      new UpdateAutoScalingGroupCommand({ AutoScalingGroupName, MinSize: 0, MaxSize: 0, DesiredCapacity: 0 }),
+    )
+  return poll(call)
+}
+
 export default direct<Group>({
   properties: ['AutoScalingGroupName', ...SETTINGS, ...PARTS],
   notes: [
@@ -56,7 +77,8 @@ export default direct<Group>({
     groupPolicy(call.updatePolicy, sizesOf(call.props).MaxSize)
     const group = holder(call)
     const physicalId = group.name
-    const make = () => autoScaling.send(call, createCommand(call, group))
+    // The name was seen to be free, so the listing lags behind an earlier try.
+    const make = () => autoScaling.send(call, createCommand(call, group)).catch(retrying(/^AlreadyExists(Fault)?:/))
     const waiting = await stages(
       call,
       {
@@ -95,25 +117,7 @@ export default direct<Group>({
     return { props: observed(call.props, live, { ...DEFAULTS, Cooldown: COOLDOWN }), attributes }
   },
 
-  update: updateGroup,
+  update: (call) => updateGroup(call).catch(waitingOut(call, SCALING)),
 
-  // Scaling in first lets connections drain and lifecycle hooks run, which a forced delete skips.
-  async delete(call) {
-    const AutoScalingGroupName = call.physicalId
-    const group = await groupNamed(call, AutoScalingGroupName)
-    if (!group) return done()
-    const { Status, MaxSize, Instances = [], SuspendedProcesses = [] } = group
-    if (Status) return poll(call)
-    const scalesIn =
-      !SuspendedProcesses.some(({ ProcessName }) => ProcessName === 'Terminate') &&
-      Instances.some((instance) => !instance.ProtectedFromScaleIn && instance.LifecycleState !== 'Standby')
-    if (!scalesIn)
-      await autoScaling.remove(call, new DeleteAutoScalingGroupCommand({ AutoScalingGroupName, ForceDelete: true }))
-    else if (MaxSize !== 0)
-      await autoScaling.send(
-        call,
-        new UpdateAutoScalingGroupCommand({ AutoScalingGroupName, MinSize: 0, MaxSize: 0, DesiredCapacity: 0 }),
-      )
-    return poll(call)
-  },
+  delete: (call) => deleteGroup(call).catch(waitingOut(call, SCALING)),
 })

@@ -11,6 +11,7 @@ import { direct } from '../shared/handler.ts'
 import { nameFor } from '../shared/naming.ts'
 import { observed, whereDeclared } from '../shared/observe.ts'
 import { claim, hasClaimed } from '../shared/ownership.ts'
+import { stages, until } from '../shared/waiting.ts'
 import { autoScaling } from './service.ts'
 
 const PLAIN = [
@@ -55,9 +56,17 @@ export default direct<Configuration>({
       LaunchConfigurationName: name,
       InstanceMonitoring,
     })
-    const sending = autoScaling.send(call, command)
-    await (call.repeated ? sending.catch(ignoring(/^AlreadyExists(Fault)?:/)) : sending)
-    return done({ physicalId: name })
+    const send = () => autoScaling.send(call, command)
+    const waiting = await stages(
+      call,
+      {
+        create: () => (call.repeated ? send().catch(ignoring(/^AlreadyExists(Fault)?:/)) : send()),
+        // Its delete goes by the listing.
+        listed: until(() => lookUp(call, name)),
+      },
+      () => ({ physicalId: name }),
+    )
+    return waiting ?? done({ physicalId: name })
   },
 
   async find(call) {

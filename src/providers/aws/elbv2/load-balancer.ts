@@ -19,12 +19,13 @@ import { recall, remember } from '../shared/memory.ts'
 import { nameFor } from '../shared/naming.ts'
 import { observed, whereDeclared } from '../shared/observe.ts'
 import { initialTagList, type TagList } from '../shared/tags.ts'
-import { poll } from '../shared/waiting.ts'
+import { poll, stages, until } from '../shared/waiting.ts'
 import { type Attributes, attributeChange, declaredAttributes } from './attributes.ts'
 import { createAt, elb, liveTags, ownArn, type Place, retagElb } from './service.ts'
 
 const PLAIN = ['IpAddressType', 'Scheme', 'SecurityGroups', 'Subnets', 'Type'] as const
 const DEFAULTS = { IpAddressType: 'ipv4', Scheme: 'internet-facing', Type: 'application' } as const
+const MOST_ATTRIBUTES_A_CALL = 20
 
 interface LoadBalancer extends Pick<CreateLoadBalancerInput, (typeof PLAIN)[number]> {
   readonly Name?: string
@@ -40,8 +41,10 @@ const current = async (call: Call<LoadBalancer>, arn: string) =>
   visible(await lookUp(call, { LoadBalancerArns: [arn] }), arn)
 
 function placeOf(call: Call<LoadBalancer>): Place {
-  const name = nameFor(call, call.props.Name, { maxLength: 32 })
-  return { ...name, arn: async () => (await lookUp(call, { Names: [name.name] }))?.LoadBalancerArn }
+  const { name: given, fixed } = nameFor(call, call.props.Name, { maxLength: 32 })
+  // The service keeps this prefix for itself, and a stack's name may have it.
+  const name = fixed ? given : given.replace(/^(internal)-/i, '$1')
+  return { name, fixed, arn: async () => (await lookUp(call, { Names: [name] }))?.LoadBalancerArn }
 }
 
 async function liveAttributes(call: Call<LoadBalancer>, LoadBalancerArn: string) {
@@ -50,8 +53,17 @@ async function liveAttributes(call: Call<LoadBalancer>, LoadBalancerArn: string)
 }
 
 async function setAttributes(call: Call<LoadBalancer>, LoadBalancerArn: string, list: Attributes = []) {
-  if (list.length > 0)
-    await elb.send(call, new ModifyLoadBalancerAttributesCommand({ LoadBalancerArn, Attributes: [...list] }))
+  // In order, so that those of one log, which are checked together, stay side by side.
+  const sorted = list.toSorted((a, b) => String(a.Key).localeCompare(String(b.Key)))
+  while (sorted.length > 0) {
+    const Attributes = sorted.splice(0, MOST_ATTRIBUTES_A_CALL)
+    await elb.send(call, new ModifyLoadBalancerAttributesCommand({ LoadBalancerArn, Attributes }))
+  }
+}
+
+function isProvisioned({ LoadBalancerName, State }: Live): boolean {
+  if (State?.Code === 'failed') throw new ResourceError(`${LoadBalancerName} failed: ${State.Reason}`)
+  return State?.Code !== 'provisioning'
 }
 
 async function groupsOf(call: UpdateCall<LoadBalancer>): Promise<string[]> {
@@ -59,6 +71,17 @@ async function groupsOf(call: UpdateCall<LoadBalancer>): Promise<string[]> {
   if (SecurityGroups.length > 0 || Type !== 'application') return SecurityGroups
   const { defaultGroupOf } = await import('../ec2/security-group.ts')
   return [await defaultGroupOf(call, (await current(call, call.physicalId)).VpcId ?? '')]
+}
+
+/** Every subnet of a dual-stack load balancer needs an IPv6 range, which decides the order. */
+async function move(call: UpdateCall<LoadBalancer>): Promise<void> {
+  const [LoadBalancerArn, { Subnets, IpAddressType = DEFAULTS.IpAddressType }] = [call.physicalId, call.props]
+  const commands = [
+    touches(call, 'Subnets') && new SetSubnetsCommand({ LoadBalancerArn, Subnets }),
+    touches(call, 'IpAddressType') && new SetIpAddressTypeCommand({ LoadBalancerArn, IpAddressType }),
+  ]
+  for (const command of IpAddressType === 'ipv4' ? commands.toReversed() : commands)
+    if (command) await elb.send<unknown>(call, command)
 }
 
 const attributesOf = (live: Live) => ({
@@ -83,8 +106,7 @@ export default direct<LoadBalancer>({
         memory: remember(call, { arn: physicalId, born: await liveAttributes(call, physicalId) }),
       })
     const live = await current(call, physicalId)
-    if (live.State?.Code === 'provisioning') return poll(call, { cancellable: true })
-    if (live.State?.Code === 'failed') throw new ResourceError(`${place.name} failed: ${live.State.Reason}`)
+    if (!isProvisioned(live)) return poll(call, { cancellable: true })
     await setAttributes(call, physicalId, call.props.LoadBalancerAttributes)
     return done({ physicalId, attributes: attributesOf(live) })
   },
@@ -107,12 +129,16 @@ export default direct<LoadBalancer>({
   },
 
   async update(call) {
-    const [LoadBalancerArn, { Subnets, IpAddressType = DEFAULTS.IpAddressType }] = [call.physicalId, call.props]
+    const LoadBalancerArn = call.physicalId
+    if (touches(call, 'Subnets', 'IpAddressType')) {
+      const waiting = await stages(call, {
+        move: () => move(call),
+        settle: until(async () => isProvisioned(await current(call, LoadBalancerArn))),
+      })
+      if (waiting) return waiting
+    }
     const SecurityGroups = touches(call, 'SecurityGroups') ? await groupsOf(call) : undefined
     if (SecurityGroups) await elb.send(call, new SetSecurityGroupsCommand({ LoadBalancerArn, SecurityGroups }))
-    if (touches(call, 'Subnets')) await elb.send(call, new SetSubnetsCommand({ LoadBalancerArn, Subnets }))
-    if (touches(call, 'IpAddressType'))
-      await elb.send(call, new SetIpAddressTypeCommand({ LoadBalancerArn, IpAddressType }))
     const { Attributes, note } = attributeChange(call, (props) => props.LoadBalancerAttributes)
     await setAttributes(call, LoadBalancerArn, Attributes)
     await retagElb(call)

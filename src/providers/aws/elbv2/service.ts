@@ -13,7 +13,8 @@ import { OWNER_TAG, retag, tagList, tagMap, visibleTags } from '../shared/tags.t
 
 export const elb = new Service('ELASTIC_LOAD_BALANCING_V2', (config) => new ElasticLoadBalancingV2Client(config), {
   missing: /^(LoadBalancer|TargetGroup|Listener)NotFound(Exception)?:/,
-  passing: /^(\w+NotFound|ResourceInUse)(Exception)?:/,
+  // What EC2 has just made, attached or started is unknown here for a while.
+  passing: /^(\w+NotFound|ResourceInUse|InvalidSecurityGroup|InvalidTarget)(Exception)?:|has no internet gateway/,
 })
 
 async function tagsOf(call: Call<unknown>, arn: string): Promise<Tags> {

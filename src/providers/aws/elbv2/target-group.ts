@@ -20,7 +20,9 @@ import { direct } from '../shared/handler.ts'
 import { recall, remember } from '../shared/memory.ts'
 import { nameFor } from '../shared/naming.ts'
 import { observed, whereDeclared } from '../shared/observe.ts'
+import { together } from '../shared/step.ts'
 import { initialTagList, type TagList } from '../shared/tags.ts'
+import { waitingOut } from '../shared/waiting.ts'
 import { type Attributes, attributeChange, declaredAttributes } from './attributes.ts'
 import { createAt, elb, liveTags, ownArn, type Place, retagElb } from './service.ts'
 
@@ -37,6 +39,9 @@ const HEALTH = [
   'UnhealthyThresholdCount',
 ] as const
 
+/** A deleted load balancer's listeners keep their target groups for a while. */
+const LISTENERS_GO_WITHIN_MS = 2 * 60_000
+
 type Health = Pick<CreateTargetGroupInput, (typeof HEALTH)[number]>
 
 interface TargetGroup extends Health, Pick<CreateTargetGroupInput, (typeof FIXED)[number]> {
@@ -46,7 +51,7 @@ interface TargetGroup extends Health, Pick<CreateTargetGroupInput, (typeof FIXED
   readonly Targets?: TargetDescription[]
 }
 
-/** From the API reference of CreateTargetGroup, where they depend on the protocol and the kind of target. */
+/** They depend on the protocol and the kind of target. */
 function healthDefaults({ Protocol, ProtocolVersion, TargetType, HealthCheckProtocol }: TargetGroup): {
   [Key in keyof Required<Health>]: Health[Key]
 } {
@@ -171,16 +176,18 @@ export default direct<TargetGroup>({
       ({ Id, Port }) => [Id, Port ?? call.props.Port],
     )
     await configure(call, TargetGroupArn, Attributes, put)
-    if (drop.length > 0)
-      await elb
-        .send(call, new DeregisterTargetsCommand({ TargetGroupArn, Targets: drop }))
+    // One by one, since a target that is gone fails the whole call.
+    const deregister = (target: TargetDescription) =>
+      elb
+        .send(call, new DeregisterTargetsCommand({ TargetGroupArn, Targets: [target] }))
         .catch(ignoring(/^InvalidTarget/))
+    await together(drop.map(deregister))
     await retagElb(call)
     return done({ note })
   },
 
-  async delete(call) {
-    await elb.remove(call, new DeleteTargetGroupCommand({ TargetGroupArn: call.physicalId }))
-    return done()
-  },
+  delete: (call) =>
+    elb
+      .remove(call, new DeleteTargetGroupCommand({ TargetGroupArn: call.physicalId }))
+      .then(() => done(), waitingOut(call, /^ResourceInUse/, LISTENERS_GO_WITHIN_MS)),
 })

@@ -13,7 +13,7 @@ import { direct } from '../shared/handler.ts'
 import { removed, retryingEarly } from '../shared/lag.ts'
 import { nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
-import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import { initialTagList, tagMap } from '../shared/tags.ts'
 import { ENTITY_EXISTS, iam, NO_ENTITY } from './service.ts'
 
@@ -72,10 +72,7 @@ export default direct<InstanceProfile>({
     return done({ physicalId: profile.name, attributes: { Arn: live.Arn } })
   },
 
-  async find(call) {
-    const profile = holder(call)
-    return (await isOurs(call, profile)) ? profile.name : undefined
-  },
+  find: (call) => ownName(call, holder(call)),
 
   async read(call) {
     const profile = await liveProfile(call, call.physicalId)

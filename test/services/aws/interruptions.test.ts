@@ -31,6 +31,7 @@ import { failing, newStack, of } from './stacks.ts'
 
 const [scaling, rds] = [AutoScalingClient, RDSClient].map(outside)
 const EMPTY = '<Response/>'
+const fault = (code) => `<Response><Errors><Error><Code>${code}</Code><Message>no</Message></Error></Errors></Response>`
 
 async function existing(type, props) {
   const one = await resource(`AWS::${type}`)
@@ -70,12 +71,12 @@ describe('an instance', async () => {
   test.each([
     ['deny', 'ModifyInstanceAttribute', 1],
     ['deny', 'ModifyInstanceAttribute', -1],
-    ['throttle', 'ModifyInstanceAttribute', 9],
+    ['outage', 'ModifyInstanceAttribute', 9],
     ['deny', 'StartInstances', 1],
-  ])('runs as it was after a %s of %s (%i times), with no rollback', async (mode, action, times) => {
+  ])('runs as it was after the fault %s on %s (%i times), with no rollback', async (mode, action, times) => {
     const one = await existing('EC2::Instance', props)
-    await inject({ mode, action, times })
-    await expect(one.update(large)).rejects.toThrow(/denied|authoriz|exceeded/i)
+    await (mode === 'deny' ? inject({ mode, action, times }) : answer({ action, times }, fault('Unavailable'), 503))
+    await expect(one.update(large)).rejects.toThrow(/denied|authoriz|unavailable/i)
     expect(await instance(one.state.physicalId)).toMatchObject({ InstanceType: 't3.micro', State: { Name: 'running' } })
     const previous = [{ props: large, tags: {} }]
     const back = () => one.update(props, { rollingBack: true, earlier: previous, changed: new Set(['InstanceType']) })
@@ -107,8 +108,6 @@ test('a VPC goes from dedicated to default tenancy in place', async () => {
 })
 
 test('a new id that EC2 does not know yet is tried again, and so is a delete that something holds up', async () => {
-  const fault = (code) =>
-    `<Response><Errors><Error><Code>${code}</Code><Message>no</Message></Error></Errors></Response>`
   await answer({ action: 'ModifyVpcAttribute', times: 2 }, fault('InvalidVpcID.NotFound'), 400)
   await answer({ action: 'DeleteVpc', times: 2 }, fault('DependencyViolation'), 400)
   const one = await existing('EC2::VPC', { CidrBlock: '10.0.0.0/16', EnableDnsHostnames: true })

@@ -12,7 +12,7 @@ import { pick, touches } from '../shared/changes.ts'
 import { direct } from '../shared/handler.ts'
 import { arnOf, nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
-import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import { initialTagList, retag, type TagList, tagList, tagMap, visibleTags } from '../shared/tags.ts'
 import { cloudwatch } from './service.ts'
 
@@ -88,10 +88,7 @@ export default direct<Alarm>({
     return done({ physicalId: alarm.name, attributes: { Arn: alarmArn(call, alarm.name) } })
   },
 
-  async find(call) {
-    const alarm = holder(call)
-    return (await isOurs(call, alarm)) ? alarm.name : undefined
-  },
+  find: (call) => ownName(call, holder(call)),
 
   async read(call) {
     const name = call.physicalId

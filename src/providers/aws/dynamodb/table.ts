@@ -20,7 +20,7 @@ import { direct } from '../shared/handler.ts'
 import { pendingOn } from '../shared/lag.ts'
 import { arnOf, nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
-import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import type { Command } from '../shared/service.ts'
 import { initialTagList, tagChange, tagList, tagMap, visibleTags } from '../shared/tags.ts'
 import { PENDING, stages } from '../shared/waiting.ts'
@@ -173,10 +173,7 @@ export default direct<Table>({
     return waiting ?? done({ physicalId: table.name, attributes: attributesOf(call, table.name, await look()) })
   },
 
-  async find(call) {
-    const table = holder(call)
-    return (await isOurs(call, table)) ? table.name : undefined
-  },
+  find: (call) => ownName(call, holder(call)),
 
   async read(call) {
     const { props, physicalId: TableName } = call

@@ -24,7 +24,7 @@ import { retrying } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { arnOf, nameFor, urlSuffix } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
-import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import { initialTagList, retag, type TagList, tagList, tagMap, visibleTags } from '../shared/tags.ts'
 import { ecr, NOT_FOUND } from './service.ts'
 
@@ -109,10 +109,7 @@ export default direct<Repository>({
     return done({ physicalId: repository.name, attributes: attributesOf(call, repository.name) })
   },
 
-  async find(call) {
-    const repository = holder(call)
-    return (await isOurs(call, repository)) ? repository.name : undefined
-  },
+  find: (call) => ownName(call, holder(call)),
 
   async read(call) {
     const { props, physicalId: repositoryName } = call

@@ -21,7 +21,7 @@ import { removed } from '../shared/lag.ts'
 import { recallList, remember } from '../shared/memory.ts'
 import { nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
-import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import { initialTagList, retag, type TagList, tagList, tagMap, visibleTags } from '../shared/tags.ts'
 import { POLICY_COMMANDS } from './principals.ts'
 import { decodeDocument, ENTITY_EXISTS, iam, NO_ENTITY, sendAll } from './service.ts'
@@ -102,10 +102,7 @@ export default direct<Role>({
     return done({ physicalId: role.name, attributes: { Arn, RoleId } })
   },
 
-  async find(call) {
-    const role = holder(call)
-    return (await isOurs(call, role)) ? role.name : undefined
-  },
+  find: (call) => ownName(call, holder(call)),
 
   async read(call) {
     const RoleName = call.physicalId

@@ -18,7 +18,7 @@ import { direct } from '../shared/handler.ts'
 import { pendingOn } from '../shared/lag.ts'
 import { arnOf, nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
-import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import type { Command } from '../shared/service.ts'
 import { initialTags, retag, tagList, visibleTags } from '../shared/tags.ts'
 import { PENDING, stages } from '../shared/waiting.ts'
@@ -116,10 +116,7 @@ export default direct<LambdaFunction>({
     return waiting ?? done({ physicalId: fn.name, attributes: attributesOf(call, fn.name, props) })
   },
 
-  async find(call) {
-    const fn = holder(call)
-    return (await isOurs(call, fn)) ? fn.name : undefined
-  },
+  find: (call) => ownName(call, holder(call)),
 
   async read(call) {
     const name = call.physicalId

@@ -17,7 +17,7 @@ import { retrying } from '../shared/errors.ts'
 import { direct } from '../shared/handler.ts'
 import { arnOf, nameFor } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
-import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import { initialTags, retag, type TagList, tagList, visibleTags } from '../shared/tags.ts'
 import { logs, NOT_FOUND } from './service.ts'
 
@@ -66,10 +66,7 @@ export default direct<LogGroup>({
     return done({ physicalId: group.name, attributes: { Arn: `${groupArn(call, group.name)}:*` } })
   },
 
-  async find(call) {
-    const group = holder(call)
-    return (await isOurs(call, group)) ? group.name : undefined
-  },
+  find: (call) => ownName(call, holder(call)),
 
   async read(call) {
     const name = call.physicalId

@@ -22,7 +22,7 @@ import { isFault } from '../shared/errors.ts'
 import { direct, keysOf } from '../shared/handler.ts'
 import { arnOf } from '../shared/naming.ts'
 import { observed } from '../shared/observe.ts'
-import { createOnce, type Holder, isOurs } from '../shared/ownership.ts'
+import { createOnce, type Holder, ownName } from '../shared/ownership.ts'
 import { initialTagList, retag, tagList, tagMap, visibleTags } from '../shared/tags.ts'
 import { PENDING, stages } from '../shared/waiting.ts'
 import { ssm } from './service.ts'
@@ -93,10 +93,7 @@ export default direct<Parameter>({
     return write(call, parameter.name, () => createOnce(call, parameter, put, /^ParameterAlreadyExists:/))
   },
 
-  async find(call) {
-    const parameter = holder(call)
-    return (await isOurs(call, parameter)) ? parameter.name : undefined
-  },
+  find: (call) => ownName(call, holder(call)),
 
   async read(call) {
     const Name = call.physicalId

@@ -1,6 +1,6 @@
 import type { Desired, Output, RemovalPolicy, Tags } from '../model/state.ts'
 import { didYouMean } from '../model/suggest.ts'
-import { hasSecret, isMap, isScalar, own, type Props, Unknown } from '../model/value.ts'
+import { hasSecret, hasUnknown, isMap, isScalar, own, type Props, reveal, Unknown } from '../model/value.ts'
 import { conform, type Path } from '../resource/conform.ts'
 import type { Facts } from '../resource/facts.ts'
 import type { Evaluator } from '../template/evaluate.ts'
@@ -117,6 +117,10 @@ export function desiredOf(
       )
     }
   }
+  const { updatePolicy } = desired
+  const policyFault =
+    updatePolicy && !hasUnknown(updatePolicy) && facts.checkUpdatePolicy?.(reveal(updatePolicy), props)
+  if (policyFault) invalid(resource.updatePolicy, policyFault)
   if (desired.deletionPolicy === 'Snapshot' && !facts.snapshots)
     invalid(resource.deletionPolicy, `${facts.type} cannot be kept as a snapshot.`)
   return { desired, obstacles }

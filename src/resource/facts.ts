@@ -148,6 +148,8 @@ export interface Facts {
   readonly taggable?: boolean
   /** The keys of `UpdatePolicy` and `CreationPolicy` that it honours. Any other is refused. */
   readonly policies?: readonly string[]
+  /** Why an `UpdatePolicy` cannot be carried out. It is asked once the whole policy is known. */
+  checkUpdatePolicy?(policy: JsonMap, props: Props): string | undefined
   readonly nesting?: Nesting
   /** Faults in the properties as a whole, each a sentence. Any value may be Unknown. */
   validate?(props: Props): readonly string[]

@@ -1,7 +1,9 @@
 import { isList, isMap, type Props, Unknown, type Value } from '../../model/value.ts'
+import type { Facts } from '../../resource/facts.ts'
+import { checkGroupPolicy } from './autoscaling/update-policy.ts'
 
 /** What the planner and the engine need to know of a direct handler before it is loaded. */
-export interface Declaration {
+export interface Declaration extends Pick<Facts, 'checkUpdatePolicy'> {
   /** The keys of `UpdatePolicy` and `CreationPolicy` that the handler carries out. */
   readonly policies?: readonly string[]
   readonly timeoutSeconds?: number
@@ -16,6 +18,7 @@ const isNone = (value: Value | undefined) => value === undefined || (isList(valu
 export const DECLARATIONS: { readonly [type: string]: Declaration } = {
   'AWS::AutoScaling::AutoScalingGroup': {
     policies: ['AutoScalingReplacingUpdate', 'AutoScalingRollingUpdate', 'AutoScalingScheduledAction'],
+    checkUpdatePolicy: checkGroupPolicy,
     timeoutSeconds: 36 * 3600,
     refusals: ({ LaunchTemplate: template }) => [
       isMap(template) &&

@@ -29,6 +29,7 @@ function catalogType(name: string): ResourceType | undefined {
     ...facts,
     ...routed(chooser(facts, schema)),
     policies: declaration?.policies ?? [],
+    checkUpdatePolicy: declaration?.checkUpdatePolicy,
     timeoutSeconds: own(HANDLERS, name) ? declaration?.timeoutSeconds : CLOUD_CONTROL_SECONDS,
     validate: (props) => [
       ...(facts.validate?.(props) ?? []),

@@ -305,6 +305,9 @@ describe('a group', async () => {
     const one = await existing('AutoScaling::AutoScalingGroup', props)
     const update = () => one.update(next, { updatePolicy: { AutoScalingRollingUpdate: rolling } })
     expect(await callsOf(() => expect(update()).rejects.toThrow(words))).toEqual([])
+    const Group = of('AutoScaling::AutoScalingGroup', props, { UpdatePolicy: { AutoScalingRollingUpdate: rolling } })
+    const { blockers } = await (await newStack()).plan({ Resources: { Group } })
+    expect(blockers).toMatchObject([{ kind: 'invalid-property', message: expect.stringContaining(words) }])
   })
 
   test.each([

@@ -1,5 +1,6 @@
 import { isTrue, valueAt } from '../../../catalog/rules/patterns.ts'
-import { isList, isMap, type JsonMap, own } from '../../../model/value.ts'
+import { messageOf } from '../../../model/errors.ts'
+import { isList, isMap, type JsonMap, own, type Props } from '../../../model/value.ts'
 import { toNumber } from '../../../resource/conform.ts'
 import { durationMs } from '../../../resource/duration.ts'
 import { ResourceError } from '../../../resource/handlers.ts'
@@ -68,5 +69,14 @@ export function groupPolicy(updatePolicy: JsonMap, maxSize: number): GroupPolicy
   return {
     rolling: isMap(rolling) ? rollingPolicy(rolling, maxSize) : undefined,
     keepsSizes: isTrue(valueAt(updatePolicy, 'AutoScalingScheduledAction', 'IgnoreUnmodifiedGroupSizeProperties')),
+  }
+}
+
+export function checkGroupPolicy(updatePolicy: JsonMap, { MaxSize }: Props): string | undefined {
+  try {
+    groupPolicy(updatePolicy, toNumber(MaxSize) ?? Number.MAX_SAFE_INTEGER)
+    return undefined
+  } catch (error) {
+    return messageOf(error)
   }
 }

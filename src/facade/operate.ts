@@ -5,7 +5,7 @@ import type { Run } from '../engine/run.ts'
 import { InputError, Refusal, Suspended } from '../model/errors.ts'
 import { type Instance, type Operation, type Signal, type StackState, statesIn } from '../model/state.ts'
 import { didYouMean } from '../model/suggest.ts'
-import { type JsonMap, reveal } from '../model/value.ts'
+import { type JsonMap, reveal, Secret } from '../model/value.ts'
 import { DIALECTS } from '../plan/dialects.ts'
 import { exportObstacles } from '../plan/exports.ts'
 import { pathOf } from '../plan/moves.ts'
@@ -47,7 +47,12 @@ export async function resume(
   if (!stored?.operation) return undefined
   const loaded = await loadFree(workspace, stored)
   const { operation } = loaded.state.stack
-  return operation && start(workspace, loaded, operation, options)
+  if (!operation) return undefined
+  // An operation that acts with its caller's token goes on with the token of whoever resumes it, if they have one.
+  const { token } = workspace.access
+  const isRenewed = token !== undefined && operation.access.token !== undefined
+  const access = isRenewed ? { ...operation.access, token: new Secret(token) } : operation.access
+  return start(workspace, loaded, { ...operation, access }, options)
 }
 
 /** Asks a running operation to stop. If its process has died, the request waits for whoever resumes it. */

@@ -66,6 +66,10 @@ test.for([
     true,
   ],
   ['Swift', 409, '<html><h1>Conflict</h1><p>Try again.</p></html>', 'Conflict Try again.', false],
+  ['Swift', 498, 'Slow down', 'Slow down', true],
+  ['Nova', 409, { conflictingRequest: { message: 'It is in vm_state paused' } }, 'It is in vm_state paused', false],
+  ['Nova', 409, { conflictingRequest: { message: 'Instance x is locked' } }, 'Instance x is locked', false],
+  ['Nova', 400, { badRequest: { message: "Its status must be 'in-use'" } }, "Its status must be 'in-use'", true],
   ['Glance', 503, 'Busy', 'Busy', true],
 ])("%s's %i is explained and judged", ([service, status, body, reason, retry]) => {
   const text = typeof body === 'string' ? body : JSON.stringify(body)

@@ -18,7 +18,7 @@ const byId = translate<Eip, FloatingIpProps>(floatingIp, {
 async function allocation<C extends ExistingCall<Eip>>(call: C): Promise<C> {
   const known = call.attributes.AllocationId
   if (typeof known === 'string') return { ...call, physicalId: known }
-  const [live] = await cloudOf(call).list(floatingIps, { floating_ip_address: call.physicalId })
+  const [live] = await cloudOf(call).where(floatingIps, { floating_ip_address: call.physicalId })
   return { ...call, physicalId: live?.id ?? call.physicalId }
 }
 

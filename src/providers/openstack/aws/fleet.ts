@@ -4,7 +4,7 @@ import type { Member } from '../../../resource/rolling.ts'
 import { type Cloud, cloudOf } from '../client/cloud.ts'
 import { ports, type Server, servers, subnets } from '../client/collections.ts'
 import { handlers as server } from '../nova/server.ts'
-import { isBusy } from '../nova/server-actions.ts'
+import { destroy, isBusy } from '../nova/server-actions.ts'
 import { markOf } from '../shared/marks.ts'
 import type { Launch } from './launch-configuration.ts'
 import { allTags, noteIn, noteTag } from './tags.ts'
@@ -20,7 +20,9 @@ export type Group = {
   readonly Tags?: readonly { readonly Key: string; readonly Value: string; readonly PropagateAtLaunch: boolean }[]
 }
 
-const isLeaving = (one: Server) => one['OS-EXT-STS:task_state'] === 'deleting'
+/** Nova lists a server as DELETED for a moment before it forgets it. */
+const isLeaving = (one: Server) =>
+  one.status === 'DELETED' || Boolean(one['OS-EXT-STS:task_state']?.endsWith('deleting'))
 
 /** The servers of one group. Each has a numbered slot, from which its ownership mark follows. */
 export class Servers {
@@ -60,8 +62,8 @@ export class Servers {
   }
 
   async look(): Promise<this> {
-    const found = await this.#cloud.list({ ...servers, path: `${servers.path}/detail` }, { tags: this.#groupTag })
-    this.#all = found.filter(({ status }) => !status.endsWith('DELETED'))
+    const found = await this.#cloud.where(servers, { tags: this.#groupTag })
+    this.#all = found.filter(({ status }) => status !== 'SOFT_DELETED')
     return this
   }
 
@@ -85,7 +87,7 @@ export class Servers {
   }
 
   async remove(ids: readonly string[]): Promise<void> {
-    await Promise.all(ids.map((id) => this.#cloud.remove(servers, id)))
+    await Promise.all(ids.map((id) => destroy(this.#cloud, id)))
     await this.look()
   }
 

@@ -7,11 +7,11 @@ export const memberTag = (vpc: string): string => noteTag('vpc', vpc)
 export const mainTag = (vpc: string): string => noteTag('main', vpc)
 
 export function routersOf(cloud: Cloud, vpc: string): Promise<Router[]> {
-  return cloud.list(routers, { tags: memberTag(vpc) })
+  return cloud.where(routers, { tags: memberTag(vpc) })
 }
 
 export async function findMainRouter(cloud: Cloud, vpc: string): Promise<Router | undefined> {
-  return (await cloud.list(routers, { tags: mainTag(vpc) }))[0]
+  return (await cloud.where(routers, { tags: mainTag(vpc) }))[0]
 }
 
 export async function mainRouter(cloud: Cloud, vpc: string): Promise<Router> {

@@ -33,6 +33,9 @@ export const handlers = linkHandlers<AttachmentProps, Ends>({
       cloud.find(volumes, volume),
     ])
     if (!inNova || !live) return 'absent'
+    // A server that is shelved away has no host, so its volumes are only reserved for it.
+    if (live.status === 'reserved')
+      return (await cloud.find(servers, server))?.status === 'SHELVED_OFFLOADED' ? 'linked' : 'busy'
     return isSettled(live) && live.attachments.some(({ server_id }) => server_id === server) ? 'linked' : 'busy'
   },
 

@@ -3,7 +3,7 @@ import { compare } from '../../../plan/compare.ts'
 import { anything, byValue, defineResource, dictionary, integer, type PropsOf, text } from '../../../resource/define.ts'
 import { type Call, done, type Handlers, type UpdateCall, type Wait } from '../../../resource/handlers.ts'
 import { type Cloud, cloudOf } from '../client/cloud.ts'
-import { images, type Volume, volumes, volumeTypes } from '../client/collections.ts'
+import { images, snapshots, type Volume, volumes, volumeTypes } from '../client/collections.ts'
 import { asGiven, asText, mergeMetadata } from '../shared/labels.ts'
 import { defaultName, givenName } from '../shared/marks.ts'
 import { optionalId, resolve, spelled } from '../shared/references.ts'
@@ -61,15 +61,22 @@ const attributes = {
 
 const MARK_KEY = 'anneal:instance'
 const COPY_KEY = 'anneal:snapshot-of'
+const HOLDS = ['reserved', 'awaiting-transfer']
 const SERVICE_KEYS = [MARK_KEY, COPY_KEY, 'readonly', 'attached_mode']
 
 export function isSettled({ status }: Volume): boolean {
   return status === 'available' || status === 'in-use' || status.startsWith('error')
 }
 
-function markedWith(cloud: Cloud, key: string, call: Call<unknown>): Promise<Volume[]> {
-  return cloud.list(volumes, { metadata: JSON.stringify({ [key]: call.instanceId }) })
+/** Waits while Cinder works on the volume. A hold may last for ever, so it gets only the patience of a retry. */
+function awaitSettled(cloud: Cloud, call: Call<unknown>, { id, status }: Volume): Wait {
+  if (HOLDS.includes(status)) throw cloud.failure(`Volume ${id} is in status ${status}`, { retry: true })
+  return poll(call)
 }
+
+type Mark = { readonly [key: string]: string }
+
+const markOf = (call: Call<unknown>): Mark => ({ [MARK_KEY]: call.instanceId })
 
 function usersMetadata(volume: Volume) {
   return Object.fromEntries(Object.entries(volume.metadata).filter(([key]) => !SERVICE_KEYS.includes(key)))
@@ -98,21 +105,24 @@ function attributesOf(volume: Volume): JsonMap {
   }
 }
 
-/** Makes a volume that bears the call's instance under `key`, and sees it through to its first settled state. */
+/** Makes a volume that bears the mark, and sees it through to its first settled state. */
 async function provision(
   cloud: Cloud,
   call: Call<unknown>,
-  key: string,
+  mark: Mark,
   request: () => Promise<Volume>,
 ): Promise<Volume | Wait> {
   const { id } = stageOf(call)
   if (id === undefined) {
-    const made = await createOnce(cloud, call, volumes, () => markedWith(cloud, key, call), request)
+    const made = await createOnce(cloud, call, volumes, () => cloud.where(volumes, { metadata: mark }), request)
     return made.kind === 'made' ? poll(call, { id: made.item.id }) : made
   }
   const volume = await cloud.get(volumes, id)
-  if (volume.status.startsWith('error'))
+  if (volume.status.startsWith('error')) {
+    // No record of the stack names a copy, so nothing else would delete it.
+    if (COPY_KEY in mark) await cloud.remove(volumes, id)
     throw cloud.failure(`Cinder could not create volume ${id}: it is in status ${volume.status}`)
+  }
   return isSettled(volume) ? volume : poll(call)
 }
 
@@ -141,11 +151,11 @@ export const handlers = {
   async create(call) {
     const cloud = cloudOf(call)
     const { image, scheduler_hints, ...props } = call.props
-    const volume = await provision(cloud, call, MARK_KEY, async () => {
+    const volume = await provision(cloud, call, markOf(call), async () => {
       const fields = {
         ...props,
         name: props.name ?? defaultName(call),
-        metadata: { ...asText(props.metadata), [MARK_KEY]: call.instanceId },
+        metadata: { ...asText(props.metadata), ...markOf(call) },
         imageRef: await optionalId(cloud, images, image),
       }
       return cloud.create(volumes, fields, { 'OS-SCH-HNT:scheduler_hints': scheduler_hints })
@@ -158,7 +168,8 @@ export const handlers = {
     const cloud = cloudOf(call)
     const { props, changed } = call
     let volume = await cloud.get(volumes, call.physicalId)
-    if (!isSettled(volume)) return poll(call)
+    if (!isSettled(volume) && (changed.has('size') || changed.has('volume_type')))
+      return awaitSettled(cloud, call, volume)
     const waiting = await reshape(cloud, call, volume)
     if (waiting) return waiting
     if (['name', 'description', 'metadata'].some((key) => changed.has(key))) {
@@ -201,27 +212,32 @@ export const handlers = {
     return { props, attributes: attributesOf(volume) }
   },
 
-  find: async (call) => (await markedWith(cloudOf(call), MARK_KEY, call))[0]?.id,
+  find: async (call) => (await cloudOf(call).where(volumes, { metadata: markOf(call) }))[0]?.id,
 
   async delete(call) {
     const cloud = cloudOf(call)
     const volume = await cloud.find(volumes, call.physicalId)
     const { id: copy, sent } = stageOf(call)
     if (!volume) return done({ note: copy && `Its data is kept in volume ${copy}` })
-    if (!isSettled(volume)) return poll(call)
+    if (!isSettled(volume)) return awaitSettled(cloud, call, volume)
     if (sent) throw cloud.failure(`Cinder could not delete volume ${volume.id}: it is in status ${volume.status}`)
     if (volume.status === 'in-use')
       throw cloud.failure(`Volume ${volume.id} is still attached to server ${volume.attachments[0]?.server_id}`, {
         retry: true,
       })
-    if (call.snapshot && volume.status !== 'error') {
+    const [snapshot] = copy ? [] : await cloud.where(snapshots, { volume_id: volume.id })
+    if (snapshot?.status === 'deleting') return poll(call)
+    if (snapshot) throw cloud.failure(`Volume ${volume.id} still has snapshot ${snapshot.id}`)
+    // Only a volume that was never made has no data to keep.
+    if (call.snapshot && (volume.status !== 'error' || Object.keys(call.attributes).length > 0)) {
       // A Cinder snapshot cannot outlive its volume, so the data is kept in a copy.
       const fields = {
         source_volid: volume.id,
         name: `${volume.name?.slice(0, 240) ?? volume.id}-snapshot`,
-        metadata: { [COPY_KEY]: call.instanceId },
+        // A copy from an earlier delete that failed would hold older data.
+        metadata: { [COPY_KEY]: `${volume.id} ${call.token}` },
       }
-      const kept = await provision(cloud, call, COPY_KEY, () => cloud.create(volumes, fields))
+      const kept = await provision(cloud, call, fields.metadata, () => cloud.create(volumes, fields))
       if ('kind' in kept) return kept
     }
     return start(call, 'delete', () => cloud.remove(volumes, volume.id))

@@ -1,29 +1,14 @@
-import { codeOf, messageOf } from '../../../model/errors.ts'
+import { codeOf } from '../../../model/errors.ts'
 import type { StackContext } from '../../../model/stack-context.ts'
-import type { Json } from '../../../model/value.ts'
+import { isList, isMap, type Json, type JsonMap } from '../../../model/value.ts'
 import { ResourceError } from '../../../resource/handlers.ts'
-import { Fault, unless } from './faults.ts'
+import { endpointOf, factsOf, type Service } from './catalog.ts'
+import { Fault, unless, unreachable } from './faults.ts'
 import { type Method, onlyReads, type Reply } from './http.ts'
 import { type Grant, type Session, sessionFor } from './keystone.ts'
 
-interface ServiceFacts {
-  readonly types: readonly string[]
-  /** The version path, which catalogs usually leave out. */
-  readonly suffix?: string
-  readonly microversion?: string
-}
-
-const SERVICES = {
-  // Stein. It takes user data in a rebuild, tags in a create, and rules in a server group.
-  Nova: { types: ['compute'], microversion: 'compute 2.64' },
-  Neutron: { types: ['network'], suffix: '/v2.0' },
-  // Pike, the first to grow an attached volume.
-  Cinder: { types: ['block-storage', 'volumev3'], microversion: 'volume 3.42' },
-  Glance: { types: ['image'], suffix: '/v2' },
-  Swift: { types: ['object-store'] },
-} satisfies Record<string, ServiceFacts>
-
-export type Service = keyof typeof SERVICES
+/** How often a listing steps back over an item that was deleted under it. */
+const MOST_LOST_MARKERS = 20
 
 /** A REST collection of `T`. */
 export interface Collection<T> {
@@ -32,12 +17,28 @@ export interface Collection<T> {
   /** The keys that wrap one item, and a list of them. */
   readonly one: string
   readonly many: string
+  /** Its plain list gives only names and ids. */
+  readonly isBrief?: boolean
   /** Never set: it carries the item's type. */
   readonly item?: T
 }
 
 type Page = { readonly [key: string]: unknown; readonly next?: string }
 type Links = readonly { readonly rel: string; readonly href: string }[]
+
+type Fields = { readonly [field: string]: string | { readonly [key: string]: string } }
+
+function holds(live: Json | undefined, wanted: Fields[string]): boolean {
+  if (typeof wanted === 'string') return isList(live) ? live.includes(wanted) : live === wanted
+  return isMap(live) && Object.entries(wanted).every(([key, value]) => holds(live[key], value))
+}
+
+/** Only the query of a page's link is followed, so the token goes to no host outside the catalog. */
+function nextQuery(page: Page): string | undefined {
+  const links = Object.entries(page).find(([key]) => key.endsWith('_links'))?.[1] as Links | undefined
+  const next = page.next ?? links?.find(({ rel }) => rel === 'next')?.href
+  return next?.slice(next.indexOf('?') + 1)
+}
 
 /** Escapes one part of a path. Dots too, or `..` would name another resource. */
 export function segment(text: string): string {
@@ -55,7 +56,7 @@ export class Cloud {
     this.#signal = signal
   }
 
-  failure(message: string, options: { retry?: boolean; cause?: unknown } = {}): ResourceError {
+  failure(message: string, options: { retry?: boolean; suspend?: boolean; cause?: unknown } = {}): ResourceError {
     return new ResourceError(message, { ...options, untouched: this.#writes === 0 })
   }
 
@@ -63,7 +64,8 @@ export class Cloud {
     try {
       return await this.#session.grant(refused)
     } catch (error) {
-      throw error instanceof ResourceError ? this.failure(error.message, { retry: error.retry }) : error
+      if (!(error instanceof ResourceError)) throw error
+      throw this.failure(error.message, { retry: error.retry, suspend: error.suspend })
     }
   }
 
@@ -72,11 +74,11 @@ export class Cloud {
   }
 
   async endpoint(service: Service): Promise<string> {
-    const { types, suffix = '' }: ServiceFacts = SERVICES[service]
-    const { endpoints, region } = await this.#grant()
-    const url = types.map((type) => endpoints.get(type)?.replace(/\/$/, '')).find(Boolean)
-    if (!url) throw this.failure(`The cloud has no ${service} (${types[0]}) endpoint in ${region}`)
-    return url.endsWith(suffix) ? url : url + suffix
+    const grant = await this.#grant()
+    const url = endpointOf(service, grant)
+    if (!url)
+      throw this.failure(`The cloud has no ${service} (${factsOf(service).types[0]}) endpoint in ${grant.region}`)
+    return url
   }
 
   async send(
@@ -86,7 +88,7 @@ export class Cloud {
     body?: Json,
     extra: Record<string, string> = {},
   ): Promise<Reply> {
-    const { microversion }: ServiceFacts = SERVICES[service]
+    const { microversion } = factsOf(service)
     const base = await this.endpoint(service)
     const weight = onlyReads(method) ? 0 : 1
     const attempt = async ({ token }: Grant) => {
@@ -102,10 +104,8 @@ export class Cloud {
         return reply
       } catch (cause) {
         if (codeOf(cause) === 'ECONNREFUSED') this.#writes -= weight
-        throw this.failure(`${service} cannot be reached: ${messageOf(cause)}`, {
-          retry: !this.#signal?.aborted,
-          cause,
-        })
+        const { message, retry } = unreachable(service, cause)
+        throw this.failure(message, { retry: retry && !this.#signal?.aborted, cause })
       }
     }
     const grant = await this.#grant()
@@ -153,15 +153,33 @@ export class Cloud {
   }
 
   async list<T>(of: Collection<T>, filter: Record<string, string> = {}): Promise<T[]> {
-    const items: T[] = []
+    const pages: { readonly query: string; readonly items: T[] }[] = []
+    let lost = 0
     for (let query: string | undefined = String(new URLSearchParams(filter)); query !== undefined; ) {
-      const page: Page = await this.json(of.service, 'GET', `${of.path}?${query}`)
-      items.push(...(page[of.many] as T[]))
-      const next = page.next ?? (page[`${of.many}_links`] as Links | undefined)?.find(({ rel }) => rel === 'next')?.href
-      // Only the link's query is followed, so the token goes to no host outside the catalog.
-      query = next?.slice(next.indexOf('?') + 1)
+      // A page starts after the last item of the one before, and is refused once that item is gone.
+      const mayBeLost = pages.length > 0 && lost < MOST_LOST_MARKERS
+      const page: Page | undefined = await unless(
+        mayBeLost ? [400, 404] : [],
+        this.json<Page>(of.service, 'GET', `${of.path}?${query}`),
+      )
+      if (page) pages.push({ query, items: page[of.many] as T[] })
+      else lost++
+      query = page ? nextQuery(page) : pages.pop()?.query
     }
-    return items
+    return pages.flatMap(({ items }) => items)
+  }
+
+  /**
+   * The items that have these fields. A service ignores a filter that it does not know, so each item is checked:
+   * what is found here may be deleted.
+   */
+  async where<T extends JsonMap>(of: Collection<T>, fields: Fields): Promise<T[]> {
+    const wanted = Object.entries(fields)
+    const filter = wanted.map(
+      ([key, value]) => [key, typeof value === 'string' ? value : JSON.stringify(value)] as const,
+    )
+    const items = await this.list(of.isBrief ? { ...of, path: `${of.path}/detail` } : of, Object.fromEntries(filter))
+    return items.filter((item) => wanted.every(([key, value]) => holds(item[key], value)))
   }
 }
 

@@ -1,10 +1,15 @@
-import type { Collection, Service } from './cloud.ts'
+import type { Service } from './catalog.ts'
+import type { Collection } from './cloud.ts'
 
 type Strings = { readonly [key: string]: string }
 
 export type Named = { readonly id: string; readonly name: string }
 
-export type NeutronItem = Named & { readonly description: string; readonly tags?: readonly string[] }
+export type NeutronItem = Named & {
+  readonly status?: string
+  readonly description: string
+  readonly tags?: readonly string[]
+}
 
 export type Network = NeutronItem & {
   readonly admin_state_up: boolean
@@ -61,6 +66,7 @@ export type RuleFields = {
   readonly port_range_max?: number | null
   readonly remote_ip_prefix?: string | null
   readonly remote_group_id?: string | null
+  readonly remote_address_group_id?: string | null
   readonly description?: string | null
 }
 
@@ -108,6 +114,8 @@ export type Volume = Named & {
   readonly volume_image_metadata?: { readonly image_id?: string }
 }
 
+export type Snapshot = Named & { readonly status: string; readonly volume_id: string }
+
 function collection<T>(service: Service, one: string, path = `/${one.replaceAll('_', '-')}s`): Collection<T> {
   return { service, one, many: `${one}s`, path }
 }
@@ -119,11 +127,11 @@ export const routers = collection<Router>('Neutron', 'router')
 export const floatingIps = collection<FloatingIp>('Neutron', 'floatingip')
 export const securityGroups = collection<SecurityGroup>('Neutron', 'security_group')
 export const securityRules = collection<SecurityRule>('Neutron', 'security_group_rule')
-export const servers = collection<Server>('Nova', 'server')
+export const servers = { ...collection<Server>('Nova', 'server'), isBrief: true }
 export const flavors = collection<Flavor>('Nova', 'flavor')
 export const keyPairs = collection<KeyPair>('Nova', 'keypair', '/os-keypairs')
 export const serverGroups = collection<ServerGroup>('Nova', 'server_group', '/os-server-groups')
-export const volumes = collection<Volume>('Cinder', 'volume')
+export const volumes = { ...collection<Volume>('Cinder', 'volume'), isBrief: true }
 export const volumeTypes = collection<Named>('Cinder', 'volume_type', '/types')
-export const snapshots = collection<Named>('Cinder', 'snapshot')
+export const snapshots = { ...collection<Snapshot>('Cinder', 'snapshot'), isBrief: true }
 export const images: Collection<Named> = { service: 'Glance', one: '', many: 'images', path: '/images' }

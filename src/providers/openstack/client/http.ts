@@ -1,10 +1,11 @@
-import { readFileSync } from 'node:fs'
 import http, { type IncomingHttpHeaders, type IncomingMessage } from 'node:http'
 import https from 'node:https'
 import { text } from 'node:stream/consumers'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { codeOf } from '../../../model/errors.ts'
 import type { Json } from '../../../model/value.ts'
 import type { Settings } from './settings.ts'
+import { tlsOptions } from './tls.ts'
 
 export type Method = 'GET' | 'HEAD' | 'POST' | 'PUT' | 'DELETE'
 
@@ -27,6 +28,8 @@ export interface Reply {
 export type Send = (request: Request) => Promise<Reply>
 
 const SILENCE_LIMIT_MS = 120_000
+const THROTTLE_LIMIT_MS = 300_000
+const MOST_THROTTLES = 10
 const POOL = { keepAlive: true, maxSockets: 32 }
 const plainAgent = new http.Agent(POOL)
 
@@ -34,11 +37,29 @@ export function onlyReads(method: Method): boolean {
   return method === 'GET' || method === 'HEAD'
 }
 
+/** How long a rate limiter, which has not carried the request out, wants it held back. */
+function retryAfterMs(method: Method, { status, headers }: Reply): number | undefined {
+  const after = headers['retry-after']
+  if (!after || !(status === 429 || (status === 503 && onlyReads(method)))) return undefined
+  const ms = /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now()
+  return ms <= THROTTLE_LIMIT_MS ? Math.max(ms, 0) : undefined
+}
+
+function obeyingLimits(send: Send): Send {
+  return async (request) => {
+    for (let tries = 1; ; tries++) {
+      const reply = await send(request)
+      const ms = retryAfterMs(request.method, reply)
+      if (ms === undefined || tries === MOST_THROTTLES) return reply
+      // Requests that were refused together should not come back together.
+      await sleep(ms * (1 + Math.random() / 4), undefined, { signal: request.signal })
+    }
+  }
+}
+
 /** Sends requests over kept-alive connections, with the TLS options of the settings. */
 export function transport(settings: Settings): Send {
-  const [ca, cert, key] = [settings.cacert, settings.cert, settings.key].map((file) => file && readFileSync(file))
-  const rejectUnauthorized = settings.verify?.toLowerCase() !== 'false' && settings.insecure?.toLowerCase() !== 'true'
-  const secureAgent = new https.Agent({ ...POOL, ca, cert, key, rejectUnauthorized })
+  const secureAgent = new https.Agent({ ...POOL, ...tlsOptions(settings) })
 
   const send: Send = async (request) => {
     const url = new URL(request.base)
@@ -64,5 +85,5 @@ export function transport(settings: Settings): Send {
       throw error
     }
   }
-  return send
+  return obeyingLimits(send)
 }

@@ -1,7 +1,7 @@
-import { codeOf, InputError, messageOf } from '../../../model/errors.ts'
+import { InputError } from '../../../model/errors.ts'
 import type { JsonMap } from '../../../model/value.ts'
 import { ResourceError } from '../../../resource/handlers.ts'
-import { Fault } from './faults.ts'
+import { Fault, parse, unreachable } from './faults.ts'
 import { type Request, type Send, transport } from './http.ts'
 import { readSettings, type Settings } from './settings.ts'
 
@@ -21,6 +21,7 @@ interface TokenBody {
 export interface Grant {
   readonly token: string
   readonly expiresAt: number
+  readonly renewAt: number
   readonly project: string
   readonly region: string
   /** The URL of each service type, in the chosen region and interface. */
@@ -36,19 +37,32 @@ function domain(settings: Settings, owner: 'user' | 'project'): JsonMap {
   return name && !id ? { name } : { id: id ?? settings.default_domain ?? 'default' }
 }
 
+/** The way to sign in: the one that `auth_type` names, or else the first that has its secret. */
+function methodOf(settings: Settings): string {
+  const { auth_type: type, application_credential_secret: secret, password, token } = settings
+  const method =
+    type?.replace(/^v3/, '') ?? (secret ? 'applicationcredential' : token && !password ? 'token' : 'password')
+  if (!['password', 'token', 'applicationcredential'].includes(method) || settings.trust_id)
+    throw new InputError(
+      `OpenStack sign-in by ${settings.trust_id ? 'a trust' : type} is not supported. Use a password, an application credential or a token.`,
+    )
+  return method
+}
+
 function authentication(settings: Settings): JsonMap {
+  const method = methodOf(settings)
   const { user_id, username, password, token, application_credential_secret: secret } = settings
   const user = user_id ? { id: user_id } : { name: username, domain: domain(settings, 'user') }
-  const by = (method: string, proof: JsonMap) => ({ methods: [method], [method]: proof })
-  if (secret) {
+  const by = (name: string, proof: JsonMap) => ({ methods: [name], [name]: proof })
+  if (secret && method === 'applicationcredential') {
     const { application_credential_id: id, application_credential_name: name } = settings
     return { identity: by('application_credential', id ? { id, secret } : { name, user, secret }) }
   }
   const [id, name] = [settings.project_id ?? settings.tenant_id, settings.project_name ?? settings.tenant_name]
   const project = id ? { id } : name && { name, domain: domain(settings, 'project') }
   const scope = project ? { project } : undefined
-  if (token) return { identity: by('token', { id: token }), scope }
-  if (password) return { identity: by('password', { user: { ...user, password } }), scope }
+  if (token && method === 'token') return { identity: by('token', { id: token }), scope }
+  if (password && method === 'password') return { identity: by('password', { user: { ...user, password } }), scope }
   throw new InputError(
     'OpenStack needs a password, an application credential or a token. Set OS_CLOUD or the OS_* variables.',
   )
@@ -67,12 +81,19 @@ function toGrant(token: string, body: TokenBody, settings: Settings): Grant {
       `Set OS_REGION_NAME to a region with ${wanted} endpoints: ${regions.join(', ') || 'there is none'}`,
     )
   const local = offered.filter((endpoint) => (endpoint.region_id ?? '') === region)
+  const overrides = Object.entries(settings).flatMap(([option, url]) => {
+    const [, type] = /^(\w+)_endpoint_override$/.exec(option) ?? []
+    return type && url ? [{ type: type.replaceAll('_', '-'), url }] : []
+  })
+  const expiresAt = Date.parse(body.expires_at)
   return {
     token,
-    expiresAt: Date.parse(body.expires_at),
+    expiresAt,
+    // A token got for another expires with it, so asking again would gain nothing.
+    renewAt: expiresAt - Date.now() > RENEWAL_MARGIN_MS ? expiresAt - RENEWAL_MARGIN_MS : expiresAt,
     project: body.project.id,
     region,
-    endpoints: new Map(local.map(({ type, url }) => [type, url])),
+    endpoints: new Map([...local, ...overrides].map(({ type, url }) => [type, url])),
   }
 }
 
@@ -82,6 +103,8 @@ export class Session {
   readonly send: Send
   readonly #settings: Settings
   readonly #access: JsonMap
+  /** Keystone has refused these credentials. */
+  isLockedOut = false
   #grant: Grant | undefined
   #pending: Promise<Grant> | undefined
 
@@ -89,7 +112,7 @@ export class Session {
     if (!settings.auth_url) throw new InputError('No OpenStack cloud is set. Set OS_CLOUD or OS_AUTH_URL.')
     if (!/^https?:\/\//.test(settings.auth_url))
       throw new InputError("OpenStack's auth URL must start with https:// or http://")
-    this.authUrl = `${settings.auth_url.replace(/(\/v3)?\/?$/, '')}/v3`
+    this.authUrl = `${settings.auth_url.replace(/(\/v3|\/v2\.0)?\/*$/, '')}/v3`
     this.send = transport(settings)
     this.#settings = settings
     this.#access = access
@@ -97,8 +120,7 @@ export class Session {
 
   /** A current token, other than one that a service has just `refused`. */
   async grant(refused?: Grant): Promise<Grant> {
-    if (this.#grant && this.#grant !== refused && Date.now() < this.#grant.expiresAt - RENEWAL_MARGIN_MS)
-      return this.#grant
+    if (this.#grant && this.#grant !== refused && Date.now() < this.#grant.renewAt) return this.#grant
     this.#pending ??= this.#signIn().finally(() => {
       this.#pending = undefined
     })
@@ -114,15 +136,31 @@ export class Session {
         ? { method: 'GET', headers: { 'x-auth-token': token, 'x-subject-token': token } }
         : { method: 'POST', body: { auth: authentication(this.#settings) } }
     const reply = await this.send({ ...request, base: this.authUrl, path: '/auth/tokens' }).catch((cause: unknown) => {
-      const message = `Keystone at ${this.authUrl} cannot be reached: ${codeOf(cause) ?? messageOf(cause)}`
-      throw new ResourceError(message, { retry: true, untouched: true, cause })
+      const { message, retry } = unreachable(`Keystone at ${this.authUrl}`, cause)
+      throw new ResourceError(message, { retry, untouched: true, cause })
     })
-    if (reply.status >= 300) throw new Fault('Keystone', reply, true)
-    const body = (JSON.parse(reply.text) as { token: TokenBody }).token
+    if (reply.status >= 300) throw this.#refusal(new Fault('Keystone', reply, true))
+    const body = (parse(reply.text) as { token?: TokenBody } | null)?.token
+    if (!body) throw new InputError(`${this.authUrl} gave no token. Is OpenStack's auth URL that of Keystone?`)
     const grant = toGrant(String(reply.headers['x-subject-token']), body, this.#settings)
     if (token !== undefined && project !== undefined && project !== grant.project)
       throw new InputError("The caller's token belongs to another project")
     return grant
+  }
+
+  /** Without a token a rollback would fail too, so the operation waits for other credentials. */
+  #refusal(fault: Fault): ResourceError {
+    const isCallers = this.#access.token !== undefined
+    const byToken = isCallers || methodOf(this.#settings) === 'token'
+    // Keystone does not find a token that has expired.
+    if (fault.status !== 401 && !(fault.status === 404 && byToken)) return fault
+    this.isLockedOut = true
+    const advice = isCallers
+      ? "The caller's token has expired or is not valid: send the request again with a new one"
+      : byToken
+        ? 'The token has expired or is not valid: set a new one in OS_TOKEN or clouds.yaml'
+        : 'Check the credentials in the OS_* variables or clouds.yaml'
+    return new ResourceError(`${fault.message.replace(/\.?$/, '.')} ${advice}`, { suspend: true, untouched: true })
   }
 }
 
@@ -134,7 +172,8 @@ export function sessionFor(access: JsonMap): Session {
   const variables = Object.keys(env).flatMap((name) => (name.startsWith('OS_') ? [name, env[name]] : []))
   const key = JSON.stringify([access.token, access.project, variables])
   let session = sessions.get(key)
-  if (!session) {
+  // The credentials in clouds.yaml may have been mended since.
+  if (!session || session.isLockedOut) {
     if (sessions.size >= MOST_SESSIONS) sessions.clear()
     session = new Session(readSettings(), access)
     sessions.set(key, session)

@@ -8,6 +8,9 @@ import { isMap, type Json, type JsonMap, own } from '../../../model/value.ts'
 /** Options by their names in clouds.yaml, such as `auth_url`. */
 export type Settings = { readonly [option: string]: string | undefined }
 
+/** What variables may add to an entry of clouds.yaml. The rest may be left over from another cloud. */
+const FILLED_IN = ['region_name', 'interface', 'password', 'cacert', 'cert', 'key']
+
 function findFile(name: string, chosen: string | undefined, env: NodeJS.ProcessEnv): string | undefined {
   if (chosen && !existsSync(chosen)) throw new InputError(`${chosen} does not exist`)
   const folders = ['.', join(env.XDG_CONFIG_HOME ?? join(homedir(), '.config'), 'openstack'), '/etc/openstack']
@@ -41,8 +44,11 @@ function fromFiles(name: string, env: NodeJS.ProcessEnv): Settings {
 
 /** The cloud that OS_CLOUD names, or else the OS_* variables. */
 export function readSettings(env: NodeJS.ProcessEnv = process.env): Settings {
-  if (env.OS_CLOUD)
-    return { region_name: env.OS_REGION_NAME, password: env.OS_PASSWORD, ...fromFiles(env.OS_CLOUD, env) }
   const variables = Object.entries(env).filter(([name, value]) => name.startsWith('OS_') && value)
-  return Object.fromEntries(variables.map(([name, value]) => [name.slice(3).toLowerCase(), value]))
+  const options = variables.map(([name, value]) => [name.slice(3).toLowerCase(), value] as const)
+  if (!env.OS_CLOUD) return Object.fromEntries(options)
+  return {
+    ...Object.fromEntries(options.filter(([name]) => FILLED_IN.includes(name))),
+    ...fromFiles(env.OS_CLOUD, env),
+  }
 }

@@ -31,7 +31,7 @@ async function holdingOf(cloud: Cloud, port: Port, wanted: readonly Wanted[]): P
     .map(({ address }) => canonicalAddress(address))
   const freed = port.fixed_ips.map((fixed) => fixed.ip_address).filter((address) => addresses.includes(address))
   if (freed.length === 0) return []
-  const floating = (await cloud.list(floatingIps, { port_id: port.id }))
+  const floating = (await cloud.where(floatingIps, { port_id: port.id }))
     .filter(({ fixed_ip_address }) => freed.includes(fixed_ip_address ?? ''))
     .map(({ id, fixed_ip_address }) => ({ id, fixed_ip_address }))
   return [{ port: port.id, fixed_ips: port.fixed_ips, freed, floating }]

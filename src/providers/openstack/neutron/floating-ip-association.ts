@@ -19,7 +19,7 @@ type Ends = { readonly floating: string; readonly port?: string; readonly addres
 export const handlers = linkHandlers<AssociationProps, Ends>({
   async ends(cloud, props) {
     const given = props.floatingip_id
-    const floating = isUuid(given) ? given : (await cloud.list(floatingIps, { floating_ip_address: given }))[0]?.id
+    const floating = isUuid(given) ? given : (await cloud.where(floatingIps, { floating_ip_address: given }))[0]?.id
     if (!floating) throw cloud.failure(`There is no floating IP "${given}"`)
     return { floating, port: await portOf(cloud, props), address: props.fixed_ip_address }
   },

@@ -38,7 +38,7 @@ export type FloatingIpProps = Partial<PropsOf<typeof properties>> & Destination 
 
 export async function portOf(cloud: Cloud, { port_id, server_id }: Destination): Promise<string | undefined> {
   if (!server_id) return optionalId(cloud, ports, port_id)
-  const [port, ...others] = await cloud.list(ports, { device_id: server_id })
+  const [port, ...others] = await cloud.where(ports, { device_id: server_id })
   if (!port || others.length > 0) throw cloud.failure(`Server ${server_id} must have exactly one network interface`)
   return port.id
 }

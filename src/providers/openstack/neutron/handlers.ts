@@ -1,10 +1,10 @@
 import { fingerprint, type JsonMap, own } from '../../../model/value.ts'
-import { type Call, done, type Handlers, type UpdateCall } from '../../../resource/handlers.ts'
+import { type Call, done, type Handlers, ResourceError, type UpdateCall } from '../../../resource/handlers.ts'
 import { type Cloud, type Collection, cloudOf } from '../client/cloud.ts'
 import type { NeutronItem } from '../client/collections.ts'
 import { mergeTags } from '../shared/labels.ts'
 import { defaultName, givenName, marked, unmarked } from '../shared/marks.ts'
-import { createOnce } from '../shared/steps.ts'
+import { createOnce, poll } from '../shared/steps.ts'
 import { fieldsOf } from '../shared/tables.ts'
 
 /** What every Neutron object can hold, whether or not its Heat type has the property. */
@@ -33,7 +33,7 @@ export type NeutronHandlers<P> = Required<Pick<Handlers<P>, 'create' | 'read' | 
 export function neutronHandlers<P extends Labels, T extends NeutronItem>(type: NeutronType<P, T>): NeutronHandlers<P> {
   const { collection } = type
   const mine = (cloud: Cloud, call: Call<P>) =>
-    cloud.list(collection, { description: marked(call, call.props.description) })
+    cloud.where(collection, { description: marked(call, call.props.description) })
 
   const body = async (cloud: Cloud, call: Call<P>, live?: T): Promise<JsonMap> => ({
     name: type.nameless ? undefined : (call.props.name ?? defaultName(call)),
@@ -58,7 +58,12 @@ export function neutronHandlers<P extends Labels, T extends NeutronItem>(type: N
       const cloud = cloudOf(call)
       const post = async () => cloud.create(collection, await body(cloud, call))
       const made = await createOnce(cloud, call, collection, () => mine(cloud, call), post)
-      return made.kind === 'made' ? complete(cloud, call, made.item, []) : made
+      if (made.kind !== 'made') return made
+      // Some back ends build an object after they have answered. The next step finds it by its mark.
+      if (made.item.status === 'BUILD') return poll(call, { doubted: true })
+      if (made.item.status === 'ERROR')
+        throw new ResourceError(`Neutron could not build ${collection.one} ${made.item.id}: it is in status ERROR`)
+      return complete(cloud, call, made.item, [])
     },
 
     async update(call: UpdateCall<P>) {

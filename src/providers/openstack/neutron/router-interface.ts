@@ -14,7 +14,11 @@ const INTERFACE_OWNER = /^network:(router_interface|ha_router_replicated_interfa
 /** The routers that have an interface on a subnet. */
 export async function routersOn(cloud: Cloud, subnet: string): Promise<string[]> {
   const onSubnet = await cloud.list(ports, { fixed_ips: `subnet_id=${subnet}` })
-  return onSubnet.filter((port) => INTERFACE_OWNER.test(port.device_owner)).map((port) => port.device_id)
+  return onSubnet
+    .filter(
+      (port) => INTERFACE_OWNER.test(port.device_owner) && port.fixed_ips.some(({ subnet_id }) => subnet_id === subnet),
+    )
+    .map((port) => port.device_id)
 }
 
 export function addInterface(cloud: Cloud, { router, subnet }: Interface): Promise<unknown> {

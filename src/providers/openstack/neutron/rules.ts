@@ -34,7 +34,14 @@ export function ruleKey(rule: RuleFields): string {
   const everyPort = rule.port_range_min === 1 && rule.port_range_max === 65535
   const range = everyPort ? [null, null] : [rule.port_range_min, rule.port_range_max]
   const prefix = !rule.remote_ip_prefix || rule.remote_ip_prefix.endsWith('/0') ? '' : blockKey(rule.remote_ip_prefix)
-  return [rule.direction, rule.ethertype, protocol, ...range, prefix, rule.remote_group_id].join(' ')
+  return [
+    rule.direction,
+    rule.ethertype,
+    protocol,
+    ...range,
+    prefix,
+    rule.remote_group_id ?? rule.remote_address_group_id,
+  ].join(' ')
 }
 
 /** A live rule's own properties, in template form. */

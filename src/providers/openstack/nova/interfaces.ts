@@ -8,18 +8,21 @@ import { lendAddresses } from '../neutron/addresses.ts'
 import { groupIds, networkOf, requireSubnet } from '../neutron/placement.ts'
 import { markOf } from '../shared/marks.ts'
 import { candidates, idOf, isUuid, optionalId } from '../shared/references.ts'
-import { start } from '../shared/steps.ts'
+import { poll, stageOf } from '../shared/steps.ts'
+import { actionsOf } from './server-actions.ts'
 import type { Nic, ServerProps } from './server-facts.ts'
 
 type ServerCall = ExistingCall<ServerProps>
 
+const MOST_RESENDS = 3
+
 /** The ports made for the server's entries that name none. They bear its mark. */
 export function ownPorts(cloud: Cloud, call: Call<unknown>): Promise<Port[]> {
-  return cloud.list(ports, { description: markOf(call) })
+  return cloud.where(ports, { description: markOf(call) })
 }
 
 export function attachedPorts(cloud: Cloud, server: string): Promise<Port[]> {
-  return cloud.list(ports, { device_id: server })
+  return cloud.where(ports, { device_id: server })
 }
 
 /** An own port is named after its entry, so that it is found wherever the entry moves in the list. */
@@ -96,9 +99,18 @@ export async function providePorts(
   return ids
 }
 
-function detach(cloud: Cloud, call: ServerCall, port: string): Promise<Wait> {
-  const request = () => cloud.act(servers, call.physicalId, 'DELETE', `/os-interface/${segment(port)}`)
-  return start(call, `detach ${port}`, () => unless([404], request()))
+/** A guest may not let go of an interface at the first request. Only the server's log tells of that. */
+async function detach(cloud: Cloud, call: ServerCall, port: string): Promise<Wait> {
+  const { sent, resent = 0 } = stageOf(call)
+  const action = `detach ${port}`
+  if (sent === action) {
+    const latest = (await actionsOf(cloud, call.physicalId)).find((one) => one.action === 'detach_interface')
+    if (!latest?.message || (await cloud.find(ports, port))?.device_id !== call.physicalId) return poll(call)
+    if (resent === MOST_RESENDS)
+      throw cloud.failure(`Nova could not detach port ${port} from server ${call.physicalId}`)
+  }
+  await unless([404], cloud.act(servers, call.physicalId, 'DELETE', `/os-interface/${segment(port)}`))
+  return poll(call, { sent: action, resent: sent === action ? resent + 1 : 0 })
 }
 
 /** One move towards the wanted interfaces; `undefined` once there. One that no earlier state lists is left alone. */

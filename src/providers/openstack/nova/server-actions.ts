@@ -22,7 +22,7 @@ export function userDataDigest(call: Call<ServerProps>): string {
 }
 
 export function isBusy(server: Server): boolean {
-  return server['OS-EXT-STS:task_state'] !== null || server.status === 'BUILD'
+  return Boolean(server['OS-EXT-STS:task_state']) || server.status === 'BUILD'
 }
 
 export function imageOf(server: Server): string | undefined {
@@ -47,10 +47,25 @@ function act(cloud: Cloud, server: Server, body: Json): Promise<unknown> {
   return cloud.act(servers, server.id, 'POST', '/action', body)
 }
 
+/**
+ * A cloud may keep a server that is merely deleted for days, and with it its ports, volumes and quota. Heat too
+ * forces the delete.
+ */
+export async function destroy(cloud: Cloud, id: string): Promise<void> {
+  const forced = await unless([403, 404], cloud.act(servers, id, 'POST', '/action', { forceDelete: null }))
+  if (!forced) await cloud.remove(servers, id)
+}
+
+type Action = { readonly action: string; readonly message: string | null }
+
+/** Newest first. One that has failed has a message. */
+export async function actionsOf(cloud: Cloud, id: string): Promise<Action[]> {
+  const path = `${servers.path}/${segment(id)}/os-instance-actions`
+  return (await cloud.json<{ instanceActions: Action[] }>('Nova', 'GET', path)).instanceActions
+}
+
 async function failed(cloud: Cloud, server: Server, action: string): Promise<Error> {
-  const path = `${servers.path}/${segment(server.id)}/os-instance-actions`
-  const log = await cloud.json<{ instanceActions: { message: string | null }[] }>('Nova', 'GET', path)
-  const reason = server.fault?.message ?? log.instanceActions[0]?.message ?? `it is ${server.status}`
+  const reason = server.fault?.message ?? (await actionsOf(cloud, server.id))[0]?.message ?? `it is ${server.status}`
   return cloud.failure(`Nova could not ${action} server ${server.id}: ${reason}`)
 }
 
@@ -64,10 +79,10 @@ async function resize(
   const { sent, irreversible } = stageOf(call)
   const fits = server.flavor.original_name === flavor.name
   if (server.status === 'VERIFY_RESIZE') {
-    // The status stays the same while a confirm is under way, and a second one is refused.
+    // The status stays the same while a confirm is under way, and a second one is refused. The cloud may send its own.
     const action = fits ? 'confirmResize' : 'revertResize'
     if (sent === action) return poll(call)
-    const accepted = await unless([400, 409], act(cloud, server, { [action]: null }))
+    const accepted = await unless([400], act(cloud, server, { [action]: null }))
     return poll(call, accepted ? { sent: action } : {})
   }
   if (server.status === 'ERROR') {

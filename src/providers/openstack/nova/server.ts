@@ -1,3 +1,4 @@
+import { fingerprint } from '../../../model/value.ts'
 import { defineResource } from '../../../resource/define.ts'
 import { type Call, type Done, done, type Handlers, type UpdateCall } from '../../../resource/handlers.ts'
 import { type Cloud, cloudOf } from '../client/cloud.ts'
@@ -7,7 +8,7 @@ import { groupIds } from '../neutron/placement.ts'
 import { asText, mergeMetadata, mergeTags } from '../shared/labels.ts'
 import { defaultName, markOf } from '../shared/marks.ts'
 import { idsOf, optionalId, resolve } from '../shared/references.ts'
-import { createOnce, poll, stageOf, start } from '../shared/steps.ts'
+import { createOnce, poll, stageOf } from '../shared/steps.ts'
 import {
   attachedPorts,
   convergeInterfaces,
@@ -17,11 +18,11 @@ import {
   providePorts,
   releaseInterfaces,
 } from './interfaces.ts'
-import { type Goal, goalOf, imageOf, isBusy, reshape, userDataDigest, userDataOf } from './server-actions.ts'
+import { destroy, type Goal, goalOf, imageOf, isBusy, reshape, userDataDigest, userDataOf } from './server-actions.ts'
 import { attributes, type Disk, properties, type ServerProps, validate } from './server-facts.ts'
 import { attributesOf, observe, portsInOrder } from './server-state.ts'
 
-const mine = (cloud: Cloud, call: Call<unknown>) => cloud.list(servers, { tags: markOf(call) })
+const mine = (cloud: Cloud, call: Call<unknown>) => cloud.where(servers, { tags: markOf(call) })
 
 /** A cloud may keep a deleted server for a while. */
 async function findServer(cloud: Cloud, id: string): Promise<Server | undefined> {
@@ -79,17 +80,20 @@ function needsReplacement({ props, rollingBack }: UpdateCall<ServerProps>, serve
   )
 }
 
+/** Sends only what differs, since a server that refused a change, as a shelved one does, would refuse its rollback. */
 async function relabel(cloud: Cloud, call: UpdateCall<ServerProps>, server: Server): Promise<void> {
   const { props, changed } = call
   const earlier = call.earlier.map((state) => state.props)
-  if (changed.has('name')) await cloud.update(servers, server.id, { name: props.name ?? defaultName(call) })
+  const name = props.name ?? defaultName(call)
+  if (changed.has('name') && name !== server.name) await cloud.update(servers, server.id, { name })
   if (changed.has('metadata')) {
     const metadata = mergeMetadata(
       server.metadata,
       earlier.map((state) => state.metadata),
       props.metadata,
     )
-    await cloud.act(servers, server.id, 'PUT', '/metadata', { metadata })
+    if (fingerprint(metadata) !== fingerprint(server.metadata))
+      await cloud.act(servers, server.id, 'PUT', '/metadata', { metadata })
   }
   if (changed.has('tags')) {
     const tags = mergeTags(
@@ -97,7 +101,8 @@ async function relabel(cloud: Cloud, call: UpdateCall<ServerProps>, server: Serv
       earlier.map((state) => state.tags),
       props.tags,
     )
-    await cloud.act(servers, server.id, 'PUT', '/tags', { tags })
+    if (fingerprint(tags.toSorted()) !== fingerprint(server.tags.toSorted()))
+      await cloud.act(servers, server.id, 'PUT', '/tags', { tags })
   }
   if (changed.has('security_groups')) {
     const security_groups = await groupIds(cloud, props.security_groups.length > 0 ? props.security_groups : undefined)
@@ -170,11 +175,17 @@ export const handlers = {
     const server = await cloud.find(servers, call.physicalId)
     // Nova reports DELETED a moment before it gives back the server's quota and forgets it.
     if (server?.status === 'DELETED') return poll(call)
-    if (server?.status === 'ERROR' && !isBusy(server) && stageOf(call).sent)
+    const { sent } = stageOf(call)
+    if (server && sent && isBusy(server)) return poll(call)
+    if (server?.status === 'ERROR' && sent)
       throw cloud.failure(`Nova could not delete server ${server.id}: ${server.fault?.message}`)
-    if (server && server.status !== 'SOFT_DELETED') return start(call, 'delete', () => cloud.remove(servers, server.id))
+    // It stays soft-deleted only where the cloud forbids more. In any other state Nova has dropped the request.
+    if (server && !(sent && server.status === 'SOFT_DELETED')) {
+      await destroy(cloud, server.id)
+      return poll(call, { sent: 'delete' })
+    }
     for (const { id } of await ownPorts(cloud, call)) await cloud.remove(ports, id)
-    return done()
+    return done({ note: server && 'The cloud keeps the server soft-deleted for a while, and forbids forcing it' })
   },
 
   async release(call) {

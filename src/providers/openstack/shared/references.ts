@@ -11,7 +11,9 @@ export async function candidates(cloud: Cloud, of: Collection<Named>, reference:
     const item = await cloud.find(of, reference)
     if (item) return [item]
   }
-  const filter: Record<string, string> = of === flavors || of === volumeTypes ? {} : { name: reference }
+  // An administrator is shown private flavors and types only on request.
+  const filter: Record<string, string> =
+    of === flavors || of === volumeTypes ? { is_public: 'None' } : { name: reference }
   // Nova reads the name as a regular expression.
   if (of === servers) filter.name = reference.replace(/[\\^$.*+?()[\]{}|]/g, '.')
   // An administrator sees the groups of every project, and each has one named "default".

@@ -10,6 +10,10 @@ export type Stage = {
   readonly sent?: string
   /** It has waited for a request that an interrupted try may have left on its way. */
   readonly doubted?: boolean
+  /** How often `sent` has failed and been sent again. */
+  readonly resent?: number
+  /** The name that a walk through a listing has come to. */
+  readonly after?: string
   /** A rollback has found that the service cannot take a change back. */
   readonly irreversible?: boolean
 }

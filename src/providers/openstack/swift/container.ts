@@ -1,15 +1,16 @@
 import type { JsonMap } from '../../../model/value.ts'
 import { boolean, defineResource, dictionary, namedBy, type PropsOf, text } from '../../../resource/define.ts'
-import { type Call, done, type Handlers } from '../../../resource/handlers.ts'
+import { type Call, done, type Handlers, wait } from '../../../resource/handlers.ts'
 import { type Cloud, cloudOf, segment } from '../client/cloud.ts'
 import { unless } from '../client/faults.ts'
 import { defaultName, givenName } from '../shared/marks.ts'
-import { checkpoint } from '../shared/steps.ts'
+import { poll, stageOf } from '../shared/steps.ts'
 import { FIXED, IN_PLACE } from '../shared/tables.ts'
 
 const META = 'x-container-meta-'
 const MARK = `${META}anneal-instance`
 const PURGE_BATCH = 100
+const NEWEST = { 'x-newest': 'true' }
 
 const isOneLine = (value: string) => (/\p{Cc}/u.test(value) ? 'must not hold control characters' : undefined)
 
@@ -52,7 +53,7 @@ function headersOf(props: ContainerProps, earlier: readonly ContainerProps[] = [
 }
 
 async function head(cloud: Cloud, name: string): Promise<Headers | undefined> {
-  const reply = await unless([404], cloud.send('Swift', 'HEAD', `/${segment(name)}`, undefined, { 'x-newest': 'true' }))
+  const reply = await unless([404], cloud.send('Swift', 'HEAD', `/${segment(name)}`, undefined, NEWEST))
   const decode = (value: unknown) => Buffer.from(String(value), 'latin1').toString()
   return reply && Object.fromEntries(Object.entries(reply.headers).map(([key, value]) => [key, decode(value)]))
 }
@@ -131,20 +132,30 @@ export const handlers = {
     const cloud = cloudOf(call)
     const path = `/${segment(call.physicalId)}`
     if (!isOwn(call, await head(cloud, call.physicalId))) return done()
-    const objects = await cloud.json<{ name: string }[] | null>(
-      'Swift',
-      'GET',
-      `${path}?format=json&limit=${PURGE_BATCH}`,
+    // A listing may go on showing objects that are gone, so the purge moves past them by a marker.
+    const { after } = stageOf(call)
+    const query = new URLSearchParams({ format: 'json', limit: String(PURGE_BATCH), marker: after ?? '' })
+    const objects = (await cloud.json<{ name: string }[] | null>('Swift', 'GET', `${path}?${query}`)) ?? []
+    const method = call.props.PurgeOnDelete ? 'DELETE' : 'HEAD'
+    const found = await Promise.all(
+      objects.map(({ name }) =>
+        unless(
+          [404],
+          cloud.send(
+            'Swift',
+            method,
+            `${path}/${segment(name)}${method === 'HEAD' ? '?symlink=get' : ''}`,
+            undefined,
+            NEWEST,
+          ),
+        ),
+      ),
     )
-    if (objects?.length) {
-      if (!call.props.PurgeOnDelete) throw cloud.failure(`Container "${call.physicalId}" is not empty`)
-      await Promise.all(
-        objects.map(({ name }) => unless([404], cloud.send('Swift', 'DELETE', `${path}/${segment(name)}`))),
-      )
-      return checkpoint(call, {})
-    }
+    if (method === 'HEAD' && found.some(Boolean)) throw cloud.failure(`Container "${call.physicalId}" is not empty`)
+    if (objects.length > 0) return wait(0, { resume: { after: objects.at(-1)?.name } })
     // Its replicas may not all know yet that it is empty.
     if (await unless([404, 409], cloud.send('Swift', 'DELETE', path))) return done()
+    if (after) return poll(call, { after: '' })
     throw cloud.failure(`Container "${call.physicalId}" is not empty`, { retry: true })
   },
 } satisfies Handlers<ContainerProps>

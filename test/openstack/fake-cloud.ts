@@ -28,7 +28,11 @@ export async function fakeCloud(routes = {}, { paths = PATHS, tls } = {}) {
       endpoints: [{ interface: 'public', region_id: 'One', url: cloud.url + path }],
     }))
     const expires_at = new Date(Date.now() + 60_000).toISOString()
-    return [200, { token: { expires_at, project: { id: PROJECT }, catalog } }, { 'x-subject-token': token }]
+    return [
+      200,
+      { token: { expires_at, user: { id: 'me' }, project: { id: PROJECT }, catalog } },
+      { 'x-subject-token': token },
+    ]
   }
 
   function answer(route, request) {

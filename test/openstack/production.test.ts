@@ -87,6 +87,16 @@ test.for(['ACTIVE', 'ERROR'])('a network that is built after the answer is follo
   expect(writes(cloud)).toHaveLength(1)
 })
 
+test('a server that is only soft-deleted is deleted for good', async () => {
+  const cloud = await fakeCloud({
+    [`GET ${SERVER}`]: () => (writes(cloud).length === 0 ? serverIn('SOFT_DELETED') : [404]),
+    [`POST ${SERVER}/action`]: ({ body }) => ['forceDelete' in body ? 202 : 400],
+    'GET /neutron/v2.0/ports': () => [200, { ports: [] }],
+  })
+  expect((await (await resourceOf('OS::Nova::Server', { physicalId: 'web' })).delete()).note).toBeUndefined()
+  expect(writes(cloud)).toEqual([`POST ${SERVER}/action`])
+})
+
 test('where a delete may not be forced, a soft-deleted server counts as gone', async () => {
   const cloud = await fakeCloud({
     [`GET ${SERVER}`]: inTurn(serverIn('ACTIVE'), serverIn('ACTIVE', 'soft-deleting'), serverIn('SOFT_DELETED')),

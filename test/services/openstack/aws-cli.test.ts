@@ -1,6 +1,5 @@
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { project } from '../../support/project.ts'
 import { AWS_ENV, of } from '../../support/server.ts'
@@ -82,20 +81,20 @@ test('a group rolls with one server in service, comes back from a bad image, and
   })
   const servers = () => nova(`/servers/detail?name=${stack.name}`)
   const { Group, Subnet } = await stack.send('create', template('image-a'))
-  const serving = async () =>
-    (await servers()).filter((one) => one.status === 'ACTIVE' && !one['OS-EXT-STS:task_state'])
-  expect(await serving()).toHaveLength(2)
+  const old = await servers()
+  expect(old).toMatchObject(Array(2).fill({ status: 'ACTIVE', 'OS-EXT-STS:task_state': null }))
 
-  let [fewest, isRolling] = [2, true]
-  const rolling = stack.send('update', template('image-b')).finally(() => {
-    isRolling = false
-  })
-  const watch = async () => {
-    for (; isRolling; await sleep(300)) fewest = Math.min(fewest, (await serving()).length)
-  }
-  const [rolled] = await Promise.all([rolling, watch()])
+  const rolled = await stack.send('update', template('image-b'))
   expect(rolled).toMatchObject({ Group, effects: { Launch: 'replacement', Group: 'some-interruption' } })
-  expect(fewest).toBe(1)
+  // By Nova's own record: one goes before any comes, and the other only once a new one runs.
+  const began = async ({ id }, name) =>
+    (await nova(`/servers/${id}/os-instance-actions`)).find(({ action }) => action === name).start_time
+  const fresh = await servers()
+  const deleted = (await Promise.all(old.map((one) => began(one, 'delete')))).sort()
+  const [created] = (await Promise.all(fresh.map((one) => began(one, 'create')))).sort()
+  const [launched] = fresh.map((one) => one['OS-SRV-USG:launched_at']).sort()
+  const order = [deleted[0], created, launched, deleted[1]]
+  expect(order).toEqual(order.toSorted())
   const good = { status: 'ACTIVE', image: { id: await imageId('image-b') } }
   expect(await servers()).toMatchObject([good, good])
 

@@ -3,7 +3,7 @@ import { cloudOf } from '../../../src/providers/openstack/client/cloud.ts'
 import { flavors, images, networks } from '../../../src/providers/openstack/client/collections.ts'
 import { sessionFor } from '../../../src/providers/openstack/client/keystone.ts'
 import { subject } from '../../support/handlers.ts'
-import { admin, demo, stack, target, unique } from './lab.ts'
+import { admin, demo, signIn, stack, target, unique } from './lab.ts'
 
 afterEach(() => vi.unstubAllEnvs())
 
@@ -21,8 +21,9 @@ test('an application credential and a token sign in, and a wrong password does n
   vi.stubEnv('OS_PASSWORD', 'wrong')
   await expect(target.bind({})).rejects.toThrow(/Keystone answered 401/)
   vi.stubEnv('OS_TOKEN', demo.token)
+  vi.stubEnv('OS_AUTH_TYPE', 'token')
   expect(await target.bind({})).toEqual(stack.binding)
-  vi.stubEnv('OS_TOKEN', undefined)
+  vi.stubEnv('OS_AUTH_TYPE', undefined)
   const { id, secret } = await demo.keystone(`/users/${demo.user}/application_credentials`, 'POST', {
     application_credential: { name: unique('ci') },
   })
@@ -47,6 +48,24 @@ test("a caller's token acts for its own project, and for no other", async () => 
   await network.delete()
 })
 
+test('a token that cannot be renewed suspends the call', async () => {
+  const [own, callers] = await Promise.all([signIn('demo'), signIn('demo')])
+  vi.stubEnv('OS_PASSWORD', undefined)
+  vi.stubEnv('OS_TOKEN', own.token)
+  const type = await target.type('OS::Neutron::Net')
+  for (const [{ token }, access, advice] of [
+    [own, {}, /set a new one in OS_TOKEN/],
+    [callers, { token: callers.token }, /send the request again/],
+  ]) {
+    for (const held of new Set([(await sessionFor(access).grant()).token, token]))
+      await admin.keystone('/auth/tokens', 'DELETE', undefined, { 'x-subject-token': held })
+    await expect(subject(type, { ...stack, access }).create({})).rejects.toMatchObject({
+      message: expect.stringMatching(advice),
+      suspend: true,
+    })
+  }
+})
+
 test('a revoked token is renewed', async () => {
   const { token } = await sessionFor({}).grant()
   await admin.keystone('/auth/tokens', 'DELETE', undefined, { 'x-subject-token': token })
@@ -57,9 +76,9 @@ test('a revoked token is renewed', async () => {
 test.for([
   [flavors, ['small', 'medium', 'large']],
   [images, ['image-a', 'image-b']],
-  [networks, ['public', 'shared']],
-])('a list is followed through its pages (%#)', async ([collection, names]) => {
-  const items = await cloudOf({ stack }).list(collection, { limit: '1' })
+  [networks, ['public', 'shared'], { project_id: admin.project }],
+])('a list is followed through its pages (%#)', async ([collection, names, filter]) => {
+  const items = await cloudOf({ stack }).list(collection, { ...filter, limit: '1' })
   expect(items.map(({ name }) => name)).toEqual(expect.arrayContaining(names))
 })
 

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { fileURLToPath } from 'node:url'
+import { expect, vi } from 'vitest'
 import { openstackTarget } from '../../../src/providers/openstack/target.ts'
 import { subject } from '../../support/handlers.ts'
 
@@ -28,10 +29,11 @@ export async function signIn(user) {
   })
   const token = reply.headers.get('x-subject-token')
   const { catalog, project, user: who } = (await reply.json()).token
+  const urlOf = (type) => catalog.find((entry) => entry.type === type).endpoints[0].url
   const service =
     (type, prefix = '') =>
     async (path, method = 'GET', body, headers = {}) => {
-      const answer = await fetch(catalog.find((entry) => entry.type === type).endpoints[0].url + prefix + path, {
+      const answer = await fetch(urlOf(type) + prefix + path, {
         method,
         headers: {
           'x-auth-token': token,
@@ -49,6 +51,7 @@ export async function signIn(user) {
     }
   return {
     token,
+    urlOf,
     project: project.id,
     user: who.id,
     keystone: service('identity'),
@@ -78,6 +81,15 @@ export const stack = {
 
 export const imageId = async (name) => (await demo.glance(`/images?name=${name}`))[0].id
 
+/** Each look at a server costs Neutron two requests, and many tests polling at once would hold up what they wait for. */
+function unhurried(type) {
+  const slowed = (handler) => async (call) => {
+    const progress = await type[handler](call)
+    return progress.ms > 0 ? { ...progress, ms: Math.max(progress.ms, 1000) } : progress
+  }
+  return { ...type, create: slowed('create'), update: slowed('update'), delete: slowed('delete') }
+}
+
 /** Makes resources for one test, and deletes them afterwards, newest first. */
 export function workshop({ onTestFinished }) {
   const made = []
@@ -89,7 +101,7 @@ export function workshop({ onTestFinished }) {
   }, 300_000)
 
   async function blank(name, wrap = (type) => type) {
-    const resource = subject(wrap(await target.type(name)), stack)
+    const resource = subject(unhurried(wrap(await target.type(name))), stack)
     made.push(resource)
     return Object.defineProperty(resource, 'id', { get: () => resource.state.physicalId })
   }
@@ -132,3 +144,7 @@ export function workshop({ onTestFinished }) {
 export const SERVER = { flavor: 'small', image: 'image-a', networks: [{ network: 'shared' }] }
 
 export const SLOW = { timeout: 600_000 }
+
+/** `expect.poll` looks for the current test, and among concurrent ones fails once another has ended. */
+export const eventually = (look, fields) =>
+  vi.waitFor(async () => expect(await look()).toMatchObject(fields), { ...SLOW, interval: 500 })

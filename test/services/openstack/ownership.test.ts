@@ -1,6 +1,6 @@
 import { createPublicKey } from 'node:crypto'
 import { expect, test } from 'vitest'
-import { cinder, neutron, nova, SLOW, swift, unique, workshop } from './lab.ts'
+import { admin, cinder, demo, eventually, neutron, nova, SLOW, stack, swift, unique, workshop } from './lab.ts'
 
 test.concurrent('a repeated create finds its own network among others of the same name', SLOW, async (context) => {
   const shop = workshop(context)
@@ -152,4 +152,27 @@ test.concurrent('a grown volume stays grown in a rollback, and Snapshot keeps a 
   expect(copies).toMatchObject([{ source_volid: volume.id, size: 2, status: 'available' }])
   expect(await cinder(`/volumes/${volume.id}`)).toBeUndefined()
   await cinder(`/volumes/${copies[0].id}`, 'DELETE')
+})
+
+test.concurrent('a volume with a snapshot is neither copied nor deleted', SLOW, async (context) => {
+  const name = unique('data')
+  const volume = await workshop(context).make('OS::Cinder::Volume', { name, size: 1 })
+  const { id } = await cinder('/snapshots', 'POST', { snapshot: { volume_id: volume.id } })
+  await eventually(() => cinder(`/snapshots/${id}`), { status: 'available' })
+  await expect(volume.delete({ snapshot: true })).rejects.toMatchObject({
+    message: expect.stringContaining(`still has snapshot ${id}`),
+    untouched: true,
+  })
+  expect(await cinder(`/volumes?name=${name}-snapshot`)).toEqual([])
+  await cinder(`/snapshots/${id}`, 'DELETE')
+  await volume.delete()
+  expect(await cinder(`/volumes/${volume.id}`)).toBeUndefined()
+})
+
+test.concurrent("a delete by another user says that it leaves the maker's key pair", SLOW, async (context) => {
+  const key = await workshop(context).make('OS::Nova::KeyPair', { name: unique('key') })
+  const { note } = await key.delete({ stack: { ...stack, access: { token: admin.token } } })
+  expect(note).toContain(`only user ${demo.user}`)
+  expect(await nova(`/os-keypairs/${key.id}`)).toBeDefined()
+  expect((await key.delete()).note).toBeUndefined()
 })

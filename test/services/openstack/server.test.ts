@@ -1,14 +1,11 @@
 import { expect, test } from 'vitest'
 import { conform } from '../../../src/resource/conform.ts'
-import { admin, cinder, imageId, neutron, nova, SERVER, SLOW, target, unique, workshop } from './lab.ts'
+import { admin, cinder, eventually, imageId, neutron, nova, SERVER, SLOW, target, unique, workshop } from './lab.ts'
 
 const type = await target.type('OS::Nova::Server')
 const full = (props) => conform(type, { ...SERVER, ...props }).props
 const actions = async (id) => (await nova(`/servers/${id}/os-instance-actions`)).map(({ action }) => action).reverse()
-const reaches = (id, status) =>
-  expect
-    .poll(() => nova(`/servers/${id}`), { timeout: 60_000, interval: 300 })
-    .toMatchObject({ status, 'OS-EXT-STS:task_state': null })
+const reaches = (id, status) => eventually(() => nova(`/servers/${id}`), { status, 'OS-EXT-STS:task_state': null })
 
 /** The update back to the server's first properties, after one to `attempted` failed somewhere along the way. */
 function rollBack(server, attempted) {
@@ -102,6 +99,36 @@ test.concurrent('ports and addresses pass to a replacement and come back', SLOW,
   // Neutron itself would delete it.
   await expect(port.delete()).rejects.toThrow(/still attached/)
 })
+
+test.concurrent(
+  'a stopped server is resized, and a shelved one keeps its volume but refuses changes',
+  SLOW,
+  async (context) => {
+    const shop = workshop(context)
+    const [server, volume_id] = await Promise.all([shop.server(), shop.id('OS::Cinder::Volume', { size: 1 })])
+    const attachment = await shop.make('OS::Cinder::VolumeAttachment', { instance_uuid: server.id, volume_id })
+    await nova(`/servers/${server.id}/action`, 'POST', { 'os-stop': null })
+    await reaches(server.id, 'SHUTOFF')
+    const resized = { ...SERVER, flavor: 'medium' }
+    await server.update(resized)
+    expect(await nova(`/servers/${server.id}`)).toMatchObject({
+      status: 'SHUTOFF',
+      flavor: { original_name: 'medium' },
+    })
+
+    await nova(`/servers/${server.id}/action`, 'POST', { shelve: null })
+    await reaches(server.id, 'SHELVED_OFFLOADED')
+    expect((await cinder(`/volumes/${volume_id}`)).status).toBe('reserved')
+    await attachment.run('restore')
+    const attempted = { name: 'renamed', metadata: { a: 'b' } }
+    await expect(server.update({ ...resized, ...attempted })).rejects.toMatchObject({
+      message: expect.stringMatching(/shelved_offloaded/),
+      retry: false,
+    })
+    await rollBack(server, attempted)
+    expect((await nova(`/servers/${server.id}`)).name).not.toBe('renamed')
+  },
+)
 
 test.concurrent('a create that fails leaves no port behind', SLOW, async (context) => {
   const shop = workshop(context)

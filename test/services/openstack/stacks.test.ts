@@ -1,26 +1,27 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { createServer, request } from 'node:http'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { text } from 'node:stream/consumers'
 import { expect, test } from 'vitest'
 import { CLI } from '../../support/project.ts'
-import { cinder, imageId, neutron, nova, SERVER, SLOW, unique } from './lab.ts'
+import { cinder, demo, imageId, neutron, nova, SERVER, SLOW, unique } from './lab.ts'
 
 const of = (Type, Properties = {}, more = {}) => ({ Type, Properties, ...more })
 const Ref = (name) => ({ Ref: name })
 
 /** A stack with a state of its own, driven through the command line and deleted when the test ends. */
-function newStack({ onTestFinished }) {
+function newStack({ onTestFinished }, extraEnv = {}) {
   const [folder, name] = [mkdtempSync(join(tmpdir(), 'anneal-openstack-')), unique('stack')]
   const file = join(folder, 'template.json')
 
   function start(...args) {
-    const env = { ...process.env, ANNEAL_STATE: join(folder, 'state') }
+    const env = { ...process.env, ...extraEnv, ANNEAL_STATE: join(folder, 'state') }
     const child = spawn(process.execPath, [CLI, ...args], { env })
     const output = { stdout: '', stderr: '' }
-    for (const stream of ['stdout', 'stderr']) child[stream].on('data', (text) => (output[stream] += text))
+    for (const stream of ['stdout', 'stderr']) child[stream].on('data', (chunk) => (output[stream] += chunk))
     return { child, ended: once(child, 'close').then(([code]) => ({ code, ...output })) }
   }
 
@@ -60,6 +61,22 @@ function newStack({ onTestFinished }) {
       return Object.fromEntries(live.map(({ logicalId, physicalId }) => [logicalId, physicalId]))
     },
   }
+}
+
+/** Passes requests on to Nova. `onAccepted` hears of each write that Nova has taken, before its sender does. */
+async function relayToNova({ onTestFinished }) {
+  const { origin, pathname } = new URL(demo.urlOf('compute'))
+  const relay = {}
+  const server = createServer(async (incoming, outgoing) => {
+    const { url, method, headers } = incoming
+    const body = await text(incoming)
+    const [answer] = await once(request(origin + url, { method, headers, agent: false }).end(body), 'response')
+    if (body && answer.statusCode < 300) relay.onAccepted?.(JSON.parse(body))
+    outgoing.writeHead(answer.statusCode, { 'content-type': 'application/json' }).end(await text(answer))
+  }).listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  onTestFinished(() => void server.close())
+  return Object.assign(relay, { url: `http://127.0.0.1:${server.address().port}${pathname}` })
 }
 
 test.concurrent('an AWS template goes through all three strategies', SLOW, async (context) => {
@@ -147,7 +164,8 @@ test.concurrent(
   'SIGKILL during a create, a resize and a rebuild leaves one server, finished',
   SLOW,
   async (context) => {
-    const stack = newStack(context)
+    const relay = await relayToNova(context)
+    const stack = newStack(context, { OS_COMPUTE_ENDPOINT_OVERRIDE: relay.url })
     const servers = () => nova(`/servers/detail?name=${stack.name}`)
     const actions = async () => {
       const [server] = await servers()
@@ -156,21 +174,20 @@ test.concurrent(
         : []
     }
 
-    async function killedDuring(hasBegun, props, status) {
+    async function killedDuring(action, props, status) {
       const resources = { Web: of('OS::Nova::Server', { ...SERVER, ...props }) }
       const { child, ended } = stack.begin(resources)
-      while (child.exitCode === null && !(await hasBegun())) await sleep(50)
-      child.kill('SIGKILL')
+      relay.onAccepted = (body) => action in body && child.kill('SIGKILL')
       expect(await ended).toMatchObject({ code: null })
+      relay.onAccepted = undefined
       const { Web } = await stack.deploy(resources, status)
       expect(await servers()).toMatchObject([{ id: Web, status: 'ACTIVE', 'OS-EXT-STS:task_state': null }])
       return Web
     }
 
-    const id = await killedDuring(async () => (await servers()).length > 0, {}, 'CREATE_COMPLETE')
-    const latestIs = (action) => async () => (await nova(`/servers/${id}/os-instance-actions`))[0].action === action
-    await killedDuring(latestIs('resize'), { flavor: 'medium' }, 'UPDATE_COMPLETE')
-    await killedDuring(latestIs('rebuild'), { flavor: 'medium', image: 'image-b' }, 'UPDATE_COMPLETE')
+    const id = await killedDuring('server', {}, 'CREATE_COMPLETE')
+    await killedDuring('resize', { flavor: 'medium' }, 'UPDATE_COMPLETE')
+    await killedDuring('rebuild', { flavor: 'medium', image: 'image-b' }, 'UPDATE_COMPLETE')
 
     expect(await actions()).toEqual(['create', 'resize', 'confirmResize', 'rebuild'])
     expect(await servers()).toMatchObject([

@@ -69,6 +69,10 @@ export class Cloud {
     }
   }
 
+  async user(): Promise<string> {
+    return (await this.#grant()).user
+  }
+
   async project(): Promise<string> {
     return (await this.#grant()).project
   }

@@ -13,6 +13,7 @@ interface Endpoint {
 
 interface TokenBody {
   readonly expires_at: string
+  readonly user: { readonly id: string }
   readonly project?: { readonly id: string }
   readonly catalog?: readonly { readonly type: string; readonly endpoints: readonly Endpoint[] }[]
 }
@@ -22,6 +23,7 @@ export interface Grant {
   readonly token: string
   readonly expiresAt: number
   readonly renewAt: number
+  readonly user: string
   readonly project: string
   readonly region: string
   /** The URL of each service type, in the chosen region and interface. */
@@ -91,6 +93,7 @@ function toGrant(token: string, body: TokenBody, settings: Settings): Grant {
     expiresAt,
     // A token got for another expires with it, so asking again would gain nothing.
     renewAt: expiresAt - Date.now() > RENEWAL_MARGIN_MS ? expiresAt - RENEWAL_MARGIN_MS : expiresAt,
+    user: body.user.id,
     project: body.project.id,
     region,
     endpoints: new Map([...local, ...overrides].map(({ type, url }) => [type, url])),

@@ -1,5 +1,6 @@
 import { generateKeyPair } from 'node:crypto'
 import { promisify } from 'node:util'
+import { isMap } from '../../../model/value.ts'
 import { boolean, defineResource, oneOf, text } from '../../../resource/define.ts'
 import { type Call, done } from '../../../resource/handlers.ts'
 import { type Cloud, cloudOf } from '../client/cloud.ts'
@@ -76,8 +77,15 @@ export default defineResource({
   },
 
   async delete(call) {
-    await removeOwn(cloudOf(call), call, call.physicalId)
-    return done()
+    const cloud = cloudOf(call)
+    await removeOwn(cloud, call, call.physicalId)
+    // Nova keeps key pairs by user, and shows nobody another's.
+    const { show } = call.attributes
+    const owner = isMap(show) ? show.user_id : undefined
+    const isOthers = typeof owner === 'string' && owner !== (await cloud.user())
+    return done({
+      note: isOthers ? `Key pair "${call.physicalId}" stays: only user ${owner} can delete it` : undefined,
+    })
   },
 
   async release(call) {

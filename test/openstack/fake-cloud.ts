@@ -42,12 +42,14 @@ export async function fakeCloud(routes = {}, { paths = PATHS, tls } = {}) {
     return routes[route]?.(request) ?? [404]
   }
 
-  const server = (tls ? https : http).createServer(tls ?? {}, async (incoming, outgoing) => {
+  async function serve(incoming, outgoing) {
     const { pathname, searchParams: query } = new URL(incoming.url, cloud.url)
     const request = { query, headers: incoming.headers, body: JSON.parse((await text(incoming)) || 'null') }
     const [status, body, headers] = answer(`${incoming.method} ${pathname.replace(`/v3/${PROJECT}`, '')}`, request)
     outgoing.writeHead(status, headers).end(body && JSON.stringify(body))
-  })
+  }
+
+  const server = (tls ? https : http).createServer(tls ?? {}, (...exchange) => void serve(...exchange))
   await once(server.listen(0, '127.0.0.1'), 'listening')
   cloud.url = `${tls ? 'https' : 'http'}://127.0.0.1:${server.address().port}`
   for (const name of Object.keys(process.env)) if (name.startsWith('OS_')) vi.stubEnv(name, undefined)

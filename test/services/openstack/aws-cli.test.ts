@@ -93,8 +93,9 @@ test('a group rolls with one server in service, comes back from a bad image, and
   const deleted = (await Promise.all(old.map((one) => began(one, 'delete')))).sort()
   const [created] = (await Promise.all(fresh.map((one) => began(one, 'create')))).sort()
   const [launched] = fresh.map((one) => one['OS-SRV-USG:launched_at']).sort()
-  const order = [deleted[0], created, launched, deleted[1]]
-  expect(order).toEqual(order.toSorted())
+  const order = [deleted[0], created, launched, deleted[1]].map(Date.parse)
+  expect(order).not.toContain(Number.NaN)
+  expect(order).toEqual(order.toSorted((a, b) => a - b))
   const good = { status: 'ACTIVE', image: { id: await imageId('image-b') } }
   expect(await servers()).toMatchObject([good, good])
 

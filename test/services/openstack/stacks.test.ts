@@ -67,13 +67,14 @@ function newStack({ onTestFinished }, extraEnv = {}) {
 async function relayToNova({ onTestFinished }) {
   const { origin, pathname } = new URL(demo.urlOf('compute'))
   const relay = {}
-  const server = createServer(async (incoming, outgoing) => {
+  async function pass(incoming, outgoing) {
     const { url, method, headers } = incoming
     const body = await text(incoming)
     const [answer] = await once(request(origin + url, { method, headers, agent: false }).end(body), 'response')
     if (body && answer.statusCode < 300) relay.onAccepted?.(JSON.parse(body))
     outgoing.writeHead(answer.statusCode, { 'content-type': 'application/json' }).end(await text(answer))
-  }).listen(0, '127.0.0.1')
+  }
+  const server = createServer((...exchange) => void pass(...exchange)).listen(0, '127.0.0.1')
   await once(server, 'listening')
   onTestFinished(() => void server.close())
   return Object.assign(relay, { url: `http://127.0.0.1:${server.address().port}${pathname}` })

@@ -134,7 +134,7 @@ export const handlers = {
     if (!isOwn(call, await head(cloud, call.physicalId))) return done()
     // A listing may go on showing objects that are gone, so the purge moves past them by a marker.
     const { after } = stageOf(call)
-    const query = new URLSearchParams({ format: 'json', limit: String(PURGE_BATCH), marker: after ?? '' })
+    const query = `format=json&limit=${PURGE_BATCH}&marker=${encodeURIComponent(after ?? '')}`
     const objects = (await cloud.json<{ name: string }[] | null>('Swift', 'GET', `${path}?${query}`)) ?? []
     const method = call.props.PurgeOnDelete ? 'DELETE' : 'HEAD'
     const found = await Promise.all(

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto'
-import { Suspended } from '../model/errors.ts'
 import { type Desired, type Instance, lastDesired, type PendingCall, type Verb } from '../model/state.ts'
 import { masked, type Props, reveal } from '../model/value.ts'
 import { compare, EXACT } from '../plan/compare.ts'
@@ -90,7 +89,6 @@ class ProviderCall {
       else this.#ledger.put(this.#instance, { pending: undefined, attempts: this.#instance.attempts.slice(0, -1) })
       return { kind: result.kind }
     } catch (error) {
-      if (isResourceError(error) && error.suspend) run.halt(new Suspended(this.#clean(error.message)))
       return this.#fail(error)
     } finally {
       run.calls.delete(abort)
@@ -206,7 +204,9 @@ class ProviderCall {
     const ledger = this.#ledger
     const { handler, interrupts, startedAt } = this.#pending
     const cancelled = `Resource ${this.#verb === 'CREATE' ? 'creation' : 'update'} cancelled`
-    const reason = this.#sealer.text(this.#run.reasonFor(error instanceof Cancelled ? cancelled : error))
+    const reason = this.#run.reasonFor(error instanceof Cancelled ? cancelled : error, (text) =>
+      this.#sealer.text(text),
+    )
     const instance = this.#instance
     const sends = handler === 'create' || handler === 'update'
     const isUntouched = isResourceError(error) && error.untouched

@@ -1,4 +1,4 @@
-import { messageOf } from '../model/errors.ts'
+import { messageOf, Suspended } from '../model/errors.ts'
 import { Redactor } from '../model/redactor.ts'
 import type { Source } from '../model/source.ts'
 import type { LookupKind, StackContext } from '../model/stack-context.ts'
@@ -123,10 +123,12 @@ export class Run {
     return type
   }
 
-  /** The words of a failure, fit to be stored. It rethrows when the failure is that of this process, and not of a resource. */
-  reasonFor(error: unknown): string {
+  /** The words of a failure, fit to be stored. It throws when the failure is that of this process, and not of a resource. */
+  reasonFor(error: unknown, seal = (text: string) => text): string {
+    const reason = seal(this.redactor.redact(messageOf(error)))
+    if (error instanceof Error && 'suspend' in error && error.suspend) this.halt(new Suspended(reason))
     this.halted.throwIfAborted()
-    return this.redactor.redact(messageOf(error))
+    return reason
   }
 
   fail(ledger: Ledger, failure: Failure): false {

@@ -256,6 +256,17 @@ describe('values from elsewhere', () => {
     expect((await stack.anneal.status(stack.name)).parameters).toEqual({ Stored: Name })
   })
 
+  test('credentials that expire while a secret is read suspend the update, and do not roll it back', async () => {
+    const [stack, Name] = [await newStack(), unique('secret')]
+    await ssm.send(new PutParameterCommand({ Name, Type: 'SecureString', Value: 'hush-hush' }))
+    await stack.deploy({ Resources: { Copy: parameter('plain') } })
+    const next = { Resources: { Copy: parameter(`{{resolve:ssm-secure:${Name}}}`) } }
+    await answer({ action: 'GetParameter' }, { __type: 'ExpiredTokenException', message: 'expired' }, 400)
+    await expect(stack.deploy(next)).rejects.toThrow('suspended')
+    expect((await (await stack.anneal.resume(stack.name)).result).status).toBe('UPDATE_COMPLETE')
+    expect(await valueOf((await stack.ids()).Copy)).toBe('hush-hush')
+  })
+
   test("a NoEcho value reaches the resource and nothing else, not even through the service's message", async () => {
     const stack = await newStack()
     const template = {

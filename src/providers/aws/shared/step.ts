@@ -18,6 +18,8 @@ function mayPass(error: unknown): boolean {
   return (error instanceof AwsError && error.passing) || (error instanceof ResourceError && error.retry)
 }
 
+const suspends = (error: AwsError | ResourceError) => (error instanceof AwsError ? error.lockedOut : error.suspend)
+
 /** Runs one step of a handler. If it fails, the engine learns whether to retry and whether anything was touched. */
 export async function step<C extends Caller, T>(call: C, run: (call: C) => T | Promise<T>): Promise<T> {
   const trace = { acted: false }
@@ -25,7 +27,7 @@ export async function step<C extends Caller, T>(call: C, run: (call: C) => T | P
     return await run({ ...call, trace })
   } catch (error) {
     if (!(error instanceof AwsError || error instanceof ResourceError)) throw error
-    const suspend = error instanceof AwsError ? error.lockedOut : error.suspend
+    const suspend = suspends(error)
     throw new ResourceError(error.message, { retry: mayPass(error), untouched: !trace.acted, suspend, cause: error })
   }
 }
@@ -38,7 +40,8 @@ export async function persistently<T>(purpose: string, run: () => Promise<T>): P
     } catch (error) {
       if (!(error instanceof AwsError || error instanceof ResourceError)) throw error
       if (!mayPass(error) || tries === TRIES_OUTSIDE_A_STEP) {
-        throw new AnnealError(`Could not ${purpose}: ${messageOf(error)}`, { cause: error })
+        const failure = new AnnealError(`Could not ${purpose}: ${messageOf(error)}`, { cause: error })
+        throw Object.assign(failure, { suspend: suspends(error) })
       }
       await sleep(50 * 2 ** tries * (0.5 + Math.random() / 2))
     }

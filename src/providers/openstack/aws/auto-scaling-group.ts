@@ -3,7 +3,7 @@ import { toNumber } from '../../../resource/conform.ts'
 import { type Call, done, type Progress, ResourceError, wait } from '../../../resource/handlers.ts'
 import { type Fleet, type Rolling, type RollingPolicy, roll } from '../../../resource/rolling.ts'
 import type { Records } from '../../../resource/target.ts'
-import { groupPolicy } from '../../aws/autoscaling/update-policy.ts'
+import { checkGroupPolicy, groupPolicy } from '../../aws/autoscaling/update-policy.ts'
 import type { Server } from '../client/collections.ts'
 import { IN_FLIGHT_MS, poll } from '../shared/steps.ts'
 import { type AwsType, defineAwsType } from './facts.ts'
@@ -86,6 +86,7 @@ export function autoScalingGroup(records: Records | undefined): AwsType {
       required: ['LaunchConfigurationName'],
       only: { HealthCheckType: ['EC2'] },
       policies: ['AutoScalingRollingUpdate', 'AutoScalingReplacingUpdate'],
+      checkUpdatePolicy: checkGroupPolicy,
       validate,
       notes: ['It changes size only in an update: nothing watches its servers in between.'],
     },

@@ -5,7 +5,7 @@ import type { Handlers, ResourceType } from '../../../resource/handlers.ts'
 import { tagProblems } from './tags.ts'
 
 /** How much of an AWS type OpenStack can honour. */
-interface Coverage {
+interface Coverage extends Pick<Facts, 'checkUpdatePolicy'> {
   readonly type: string
   readonly properties: readonly string[]
   readonly required?: readonly string[]
@@ -60,6 +60,7 @@ export function defineAwsType<P>(coverage: Coverage, handlers: Handlers<P>): Aws
     attributes: Object.fromEntries(attributes),
     taggable: honoured.includes('Tags'),
     policies: coverage.policies ?? [],
+    checkUpdatePolicy: coverage.checkUpdatePolicy,
     // A release makes room for the replacement, and unlike a delete it can be taken back.
     deleteFirst: false,
     name: handlers.release ? undefined : facts.name,

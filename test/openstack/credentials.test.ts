@@ -42,7 +42,13 @@ test('an update whose token expires is suspended, and finished with a new one', 
   expect((await scratch.json('status', 'app')).status).toBe('UPDATE_COMPLETE')
 })
 
-test("an update whose caller's token expires waits for a request with a new one", async () => {
+const cancel = (client) =>
+  client.taken('POST', '/stacks/app/actions', { cancel_update: null }).then(() => client.settled())
+
+test.for([
+  ['an update', (client) => client.update(template('b')), 'UPDATE_COMPLETE', ['b-1', 'b-2']],
+  ['a cancel', cancel, 'ROLLBACK_COMPLETE', ['a-1', 'a-2']],
+])("an update whose caller's token expires waits for %s with a new one", async ([, ask, status, names]) => {
   const cloud = await expiringCloud()
   const server = await serveHeat(project({ ANNEAL_TOKEN: TOKEN }), PROJECT, 'old')
   await server.create(template('a'))
@@ -51,8 +57,8 @@ test("an update whose caller's token expires waits for a request with a new one"
   const logged = /operation interrupted[\s\S]*send the request again/
   await expect.poll(() => server.running.stderr, { timeout: 50_000 }).toMatch(logged)
   expect(cloud.names()).toEqual(['b-1', 'a-2'])
-  expect((await heatClient(server.endpoint, 'new').update(template('b'))).stack_status).toBe('UPDATE_COMPLETE')
-  expect(cloud.names()).toEqual(['b-1', 'b-2'])
+  expect((await ask(heatClient(server.endpoint, 'new'))).stack_status).toBe(status)
+  expect(cloud.names()).toEqual(names)
 })
 
 test('a password that is mended in clouds.yaml is taken up by the same process', async () => {

@@ -7,6 +7,7 @@ import { Refusal } from '../../model/errors.ts'
 import type { Stack } from '../../model/state.ts'
 import { IMMUTABLE } from '../../plan/guards.ts'
 import type { StackPlan } from '../../plan/stack-plan.ts'
+import { wasOvertaken } from '../../store/leases.ts'
 import { type Answer, type Call, flagOf, stackNamed, urlOf } from './call.ts'
 import { badRequest, HeatError, notFound, notSupported } from './errors.ts'
 import { previewOfCreate, previewOfUpdate } from './preview.ts'
@@ -105,8 +106,7 @@ export async function updateStack(call: Call, found: Stack): Promise<Answer> {
       await start(call, await plan(false), 'update')
       return [202]
     } catch (error) {
-      const isOvertaken = error instanceof Refusal && (error.code === 'busy' || error.code === 'stale-plan')
-      if (!isOvertaken || tries === MOST_TRIES) throw error
+      if (!wasOvertaken(error) || tries === MOST_TRIES) throw error
       stack = await stackNamed(call, stack.id)
     }
   }
@@ -140,6 +140,10 @@ export async function act(call: Call, stack: Stack): Promise<Answer> {
     if (stack.status !== 'UPDATE_IN_PROGRESS' && (rollback || stack.status !== 'CREATE_IN_PROGRESS'))
       throw notSupported(`Cancelling update when stack is ${stackStatusOf(stack).status}`)
     await operate.cancel(call.workspace, stack.id, { rollback })
+    // One that waits for a new token would not hear of it otherwise.
+    await operate.resume(call.workspace, stack.id).catch((error: unknown) => {
+      if (!wasOvertaken(error)) throw error
+    })
   } else throw notSupported(`The action ${action}`)
   return [200]
 }

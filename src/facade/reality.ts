@@ -130,11 +130,11 @@ async function imported(setting: Setting, imports: Readonly<Record<string, strin
       .flatMap((logicalId) => now.resources.get(logicalId) ?? [])
       .filter(({ desired }) => !hasUnknown([desired.props, desired.metadata ?? null]))
     if (wave.length === 0) break
-    sightings.push(
-      ...(await Promise.all(
-        wave.map((planned) => adopt(setting, planned, physicalIdFor(planned, own(imports, planned.path) ?? '', now))),
-      )),
+    // Every identifier is checked first, so that a bad one leaves no read under way.
+    const named = wave.map(
+      (planned) => [planned, physicalIdFor(planned, own(imports, planned.path) ?? '', now)] as const,
     )
+    sightings.push(...(await Promise.all(named.map(([planned, physicalId]) => adopt(setting, planned, physicalId)))))
     for (const { path } of wave) left.delete(path)
     detail = await setting.plan()
   }

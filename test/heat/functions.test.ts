@@ -96,5 +96,5 @@ test('a bracket or a quoted text may go on at any indentation, and later lines k
 test('groups that multiply past the limit are refused', async () => {
   const group = (member) => `{type: OS::Heat::ResourceGroup, properties: {count: 20000, resource_def: ${member}}}`
   const more = `resources: {all: ${group(group('{type: OS::Heat::None}'))}}`
-  await expect(valueOf('1', { more })).rejects.toThrow(/:2:1: nested stacks hold more than the limit/)
+  await expect(valueOf('1', { more })).rejects.toThrow(/:2:1: nesting goes past the limit of 50000 resources/)
 })

@@ -1,4 +1,5 @@
 import { EC2Client } from '@aws-sdk/client-ec2'
+import { anyOf } from '../shared/errors.ts'
 import { type Command, Service } from '../shared/service.ts'
 import type { Caller } from '../shared/step.ts'
 
@@ -14,7 +15,7 @@ const PASSING = [
 
 export const ec2 = new Service('EC2', (config) => new EC2Client(config), {
   missing: /^(Invalid[\w.]+\.NotFound(Exception)?|NatGatewayNotFound):/,
-  passing: new RegExp(PASSING.map(({ source }) => source).join('|')),
+  passing: anyOf(PASSING),
 })
 
 export const where = (filters: { readonly [name: string]: string }) => ({

@@ -1,4 +1,5 @@
 import { LambdaClient } from '@aws-sdk/client-lambda'
+import { anyOf } from '../shared/errors.ts'
 import { Service } from '../shared/service.ts'
 
 /** A function, its policy and a mapping each take one change at a time. With a VPC or a stream, one takes minutes. */
@@ -20,7 +21,7 @@ const PASSING = [
 export const lambda = new Service('LAMBDA', (config) => new LambdaClient(config), {
   missing: /^(ResourceNotFoundException|ProvisionedConcurrencyConfigNotFoundException):/,
   throttled: /throttled by EC2/,
-  passing: new RegExp(PASSING.map(({ source }) => source).join('|'), 'i'),
+  passing: anyOf(PASSING, 'i'),
 })
 
 /** `FUNCTION_ARN:QUALIFIER`, taken apart. */

@@ -57,6 +57,11 @@ export class AwsError extends Error {
   }
 }
 
+/** One pattern for several. */
+export function anyOf(patterns: readonly RegExp[], flags?: string): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join('|'), flags)
+}
+
 export function isFault(error: unknown, pattern: RegExp): error is AwsError {
   return error instanceof AwsError && pattern.test(error.message)
 }

@@ -5,7 +5,7 @@ import { compare, EXACT } from '../plan/compare.ts'
 import { DIALECTS } from '../plan/dialects.ts'
 import { physicalKey } from '../plan/disposal.ts'
 import { type Done, isResourceError, type ResourceType, type Wait } from '../resource/handlers.ts'
-import { Cancelled, drive, sharedController } from './drive.ts'
+import { Cancelled, drive } from './drive.ts'
 import { invoke, Sealer, subjectOf } from './invoke.ts'
 import { type EventDetails, type Ledger, newInstance } from './ledger.ts'
 import type { Run } from './run.ts'
@@ -55,7 +55,7 @@ class ProviderCall {
 
   async perform(resumed: boolean): Promise<Outcome> {
     const run = this.#run
-    const abort = sharedController()
+    const abort = new AbortController()
     run.calls.add(abort)
     try {
       await run.journal.durable()

@@ -34,7 +34,7 @@ export class Cancelled extends Error {}
 const TIMEOUT_GRACE_MS = 2000
 export const LONGEST_TIMER_MS = 2 ** 31 - 1
 
-/** For a signal that any number of calls or requests may listen to. */
+/** For a signal that any number of calls may listen to. */
 export function sharedController(): AbortController {
   const made = new AbortController()
   setMaxListeners(0, made.signal)

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { Redactor } from '../model/redactor.ts'
 import type { StackContext } from '../model/stack-context.ts'
 import { type Desired, type Instance, lastDesired, type PendingCall } from '../model/state.ts'
@@ -31,6 +32,8 @@ const opened = (value: Value | undefined) => (value === undefined ? value : reve
 
 export function callFor(type: ResourceType, instance: Instance, desired: Desired, occasion: Occasion): ExistingCall {
   const { id, logicalId } = instance
+  // A handler may have many requests in flight, and each listens to it.
+  setMaxListeners(0, occasion.signal)
   return {
     ...occasion,
     type: type.type,

@@ -1,4 +1,4 @@
-import { drive, sharedController } from '../engine/drive.ts'
+import { drive } from '../engine/drive.ts'
 import { callFor, Sealer } from '../engine/invoke.ts'
 import type { Services } from '../engine/run.ts'
 import { propsToSend } from '../engine/secure-references.ts'
@@ -59,7 +59,7 @@ async function read(
   stack: StackContext,
   { retry }: Services,
 ): Promise<Observation | undefined> {
-  const abort = sharedController()
+  const abort = new AbortController()
   const occasion = {
     stack,
     token: instance.id,
